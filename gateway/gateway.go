@@ -1,0 +1,60 @@
+// Package gateway is the contract between a chat platform and the rest of the
+// program: events come in, posts go out, and limits are plain data.
+//
+// An adapter translates and nothing more. It does not decide who may ask, parse
+// commands, pace or retry posts, or drop repeated events.
+package gateway
+
+import (
+	"context"
+	"time"
+
+	"chatbot/internal/ids"
+)
+
+// Platform is one connected chat service. Its methods are safe for concurrent
+// use, work whether or not Run is running, and return when ctx ends.
+type Platform interface {
+	Name() ids.Platform
+	Limits() Limits
+
+	// Run delivers events to h until ctx ends, and reconnects by itself. It
+	// returns once every call to h has: nil after ctx ended, or an error that no
+	// retry can cure, worded for the operator.
+	Run(ctx context.Context, h Handler) error
+
+	Poster
+	Directory
+}
+
+// Poster writes to a platform. Each call is one attempt: it neither sleeps nor
+// retries. See [RateLimitError] for the ways in which it fails.
+type Poster interface {
+	// Open starts a thread in a channel, with root as its first message.
+	Open(ctx context.Context, in ids.Channel, title string, root Post) (ids.Thread, ids.Message, error)
+	Create(ctx context.Context, to Destination, post Post) (ids.Message, error)
+	// Upload shares a file in the thread.
+	Upload(ctx context.Context, to Destination, file File) error
+	// Edit replaces all that a post shows, its buttons included.
+	Edit(ctx context.Context, id ids.Message, post Post) error
+	Delete(ctx context.Context, id ids.Message) error
+}
+
+// Directory reads from a platform.
+type Directory interface {
+	// History returns the last limit messages of a thread that were written
+	// before the given one, oldest first. Bots' messages count, ours too.
+	History(ctx context.Context, thread ids.Thread, before ids.Message, limit int) ([]Quote, error)
+	// Link is the address at which a person opens the thread, or "".
+	Link(thread ids.Thread) string
+}
+
+// Ledger is the memory that an adapter shares with other replicas and with its
+// own next start.
+type Ledger interface {
+	// Recall returns what Remember stored, or "" once it has expired.
+	Recall(ctx context.Context, key string) (string, error)
+	Remember(ctx context.Context, key, value string, ttl time.Duration) error
+	// Spend blocks until it has taken one call from each of the budgets.
+	Spend(ctx context.Context, budgets ...Budget) error
+}

@@ -1,0 +1,97 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"chatbot/internal/ids"
+)
+
+// Post is all that one message shows, from top to bottom. Nothing in it unfurls,
+// and nobody is notified but the people in Ping.
+//
+// Heading, Notes and labels are plain text that may hold anything; the adapter
+// escapes them, and shortens them where the platform has no room. It shows the
+// heading and notes in a style that no Body can produce, which is what tells the
+// gateway's voice from the agent's.
+type Post struct {
+	Ping    []ids.User
+	Heading string
+	// Body is one page, already rendered in the platform's dialect. It may be empty.
+	Body string
+	// Notes are quiet lines. The last matters most, and is the last to be cut.
+	Notes   []string
+	Buttons []Button // at most MaxButtons
+	// Growing marks a post whose Body may still change.
+	Growing bool
+}
+
+// MaxButtons is the most that every platform shows on one post.
+const MaxButtons = 25
+
+// Action comes back in the [Click] of its button. It is ASCII, at most 100 bytes
+// long, and unique within a post.
+type Action string
+
+// Button is a control under a post.
+type Button struct {
+	Label  string
+	Action Action
+	Style  Style
+}
+
+// Style hints at what a button does.
+type Style int
+
+// The styles of a button.
+const (
+	Neutral Style = iota
+	Primary
+	Danger
+)
+
+// File is a text file to share. Its name is unique within its thread.
+type File struct {
+	Name    string
+	Content string
+}
+
+// Destination says where a new post or file goes, and makes it appear once.
+type Destination struct {
+	Thread ids.Thread
+	// Title names the thread if this post brings it into being. It is plain text
+	// of any length.
+	Title string
+	// Nonce is unique to this post: at most 25 letters, digits and hyphens.
+	Nonce string
+	// Again says that an attempt with this nonce may have succeeded. If so, the
+	// adapter returns that message, whatever it shows, and makes no other.
+	Again bool
+}
+
+// Failures after which it is certain that nothing was written. Adapters wrap them.
+var (
+	// ErrNotInvited means that the bot is not a member of the channel, or lacks
+	// the permission to write there.
+	ErrNotInvited = errors.New("the bot may not post in this channel")
+	// ErrThreadGone means that the thread is deleted, locked or archived for good.
+	ErrThreadGone = errors.New("the thread takes no more posts")
+	// ErrPostGone means that a post is deleted or can no longer be changed.
+	ErrPostGone = errors.New("the post can no longer be changed")
+	// ErrRefused means that the platform will never take this content.
+	ErrRefused = errors.New("the platform refused the content")
+)
+
+// RateLimitError says that nothing was written, and how long to wait. After any
+// error other than this and the sentinels above, the write may have happened.
+type RateLimitError struct {
+	RetryAfter time.Duration
+	// Global is set when the wait covers all the budgets of the call, and not
+	// only its first.
+	Global bool
+}
+
+func (e *RateLimitError) Error() string {
+	return fmt.Sprintf("rate limited for %s", e.RetryAfter)
+}
