@@ -8,7 +8,7 @@ import (
 )
 
 // Handler receives a platform's events. An adapter passes the events of one
-// thread in the order it got them, and does not hold one thread up for another.
+// thread in the order it got them, and holds no thread up for another: see [Lanes].
 // It may pass an event any number of times, and never passes the bot's own.
 //
 // A nil error means that the event is stored or needs no storing: only then may

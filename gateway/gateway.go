@@ -45,9 +45,33 @@ type Directory interface {
 	// History returns the last limit messages of a thread that were written
 	// before the given one, oldest first. Bots' messages count, ours too.
 	History(ctx context.Context, thread ids.Thread, before ids.Message, limit int) ([]Quote, error)
+	// Standing looks up what access rules need to know. It may answer from a cache
+	// a few minutes old, and never guesses: a failed look-up is an error.
+	Standing(ctx context.Context, of Origin) (Standing, error)
 	// Link is the address at which a person opens the thread, or "".
 	Link(thread ids.Thread) string
 }
+
+// Standing is how a person, and the channel they wrote in, relate to the
+// organisation that installed the bot.
+type Standing struct {
+	Guest    bool
+	External bool // belongs to another organisation
+	// SharedChannel is set when another organisation can read the channel.
+	SharedChannel bool
+	// Groups holds at least those of the person's groups that the operator listed.
+	Groups []ids.Group
+}
+
+// IDKind is the set of things that an id, as an operator typed it, may name.
+type IDKind int
+
+// The kinds of id.
+const (
+	UserID IDKind = 1 << iota
+	ChannelID
+	GroupID
+)
 
 // Ledger is the memory that an adapter shares with other replicas and with its
 // own next start.
