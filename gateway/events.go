@@ -104,6 +104,8 @@ type StopReaction struct {
 	// ID is the same for every delivery of this reaction.
 	ID string
 	On ids.Message
+	// Starts is the thread that has On as its first message, if there can be one.
+	Starts ids.Thread
 	// At is by the platform's clock. Where the platform does not say, it is zero,
 	// and the same ID counts as a new reaction after a few seconds.
 	At time.Time
