@@ -156,7 +156,11 @@ func (m *Manager) collect(ctx context.Context, s *slot, lastUse time.Time) error
 }
 
 func (s *slot) measure(ctx context.Context) (int64, error) {
-	size, err := survey(ctx, s.dir, 0o500)
+	var size int64
+	err := survey(ctx, s.dir, 0o500, func(n node) error {
+		size += n.stat.Blocks * 512
+		return nil
+	})
 	s.size.Store(size)
 	return size, err
 }

@@ -133,7 +133,10 @@ func (m *Manager) staged(ctx context.Context, s *slot, g git, base listing) map[
 	}
 	staged := map[string]bool{}
 	for name := range strings.SplitSeq(names, "\x00") {
-		if name != "" && base[name] == nil && len(staged) < m.bounds.files {
+		if len(staged) > m.bounds.files || ctx.Err() != nil {
+			break
+		}
+		if name != "" && base[name] == nil && len(name) <= maxPath {
 			for _, p := range lineage(name) {
 				staged[p] = true
 			}

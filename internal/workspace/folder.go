@@ -26,7 +26,7 @@ func (m *Manager) copyFolder(ctx context.Context, s *slot, folder string) error 
 		return err
 	}
 	var private []unix.Stat_t
-	for _, name := range append([]string{filepath.Dir(s.dir), m.mirrorDir(""), m.git.dir}, m.private...) {
+	for _, name := range m.private {
 		var stat unix.Stat_t
 		if unix.Stat(name, &stat) == nil {
 			private = append(private, stat)

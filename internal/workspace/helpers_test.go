@@ -3,9 +3,11 @@ package workspace
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -94,10 +96,8 @@ func snapshot(t testing.TB, dir string, skip ...string) map[string]string {
 			return err
 		}
 		name := strings.TrimPrefix(path, dir+"/")
-		for _, s := range skip {
-			if entry.Name() == s && entry.IsDir() {
-				return fs.SkipDir
-			}
+		if entry.IsDir() && slices.Contains(skip, entry.Name()) {
+			return fs.SkipDir
 		}
 		info, err := entry.Info()
 		must(t, err)
@@ -140,4 +140,10 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	if got != want {
 		t.Errorf("%s: got %v, want %v", what, got, want)
 	}
+}
+
+// names lists the files of a checkout.
+func names(t testing.TB, w *Workspace) string {
+	t.Helper()
+	return strings.Join(slices.Sorted(maps.Keys(snapshot(t, w.Checkout, ".git"))), " ")
 }

@@ -115,6 +115,9 @@ func Open(ctx context.Context, opts Options) (*Manager, error) {
 		if err != nil {
 			return nil, fmt.Errorf("repo %q: %w", repo.Name, err)
 		}
+		if src.address == dir {
+			return nil, fmt.Errorf("repo %q is the state_dir itself: give state_dir a folder of its own", repo.Name)
+		}
 		m.mirrors[repo.Name] = newMirror(repo.Name, m.mirrorDir(digest(repo.Name+"\x00"+src.address+"\x00"+repo.Branch)), src)
 	}
 	return m, nil

@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // anvilDir is where Anvil keeps its own files in a checkout.
@@ -78,7 +76,7 @@ func (sc *scan) enter(ctx context.Context, n node) error {
 	}
 	return n.each(ctx, dir, func(c node) error {
 		err := sc.visit(ctx, c)
-		if errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.ENAMETOOLONG) {
+		if errors.Is(err, fs.ErrPermission) {
 			sc.omitted = append(sc.omitted, c.path)
 			return nil
 		}
@@ -108,7 +106,7 @@ func (sc *scan) visit(ctx context.Context, n node) error {
 			return err
 		}
 	}
-	if sc.skip != nil && sc.skip(n) {
+	if n.tooDeep() || sc.skip != nil && sc.skip(n) {
 		sc.omitted = append(sc.omitted, n.path)
 		return nil
 	}

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -104,6 +105,16 @@ func vanished(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ELOOP) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ENXIO)
 }
 
+// ownDir reports whether path is a directory and not a link to one, and gives
+// back any permission that an agent took from it.
+func ownDir(path string) bool {
+	info, err := os.Lstat(path)
+	if err != nil || !info.IsDir() {
+		return false
+	}
+	return info.Mode()&0o700 == 0o700 || unlock(filepath.Dir(path), filepath.Base(path)) == nil
+}
+
 // unlock gives a directory under top back to its owner.
 func unlock(top, dir string) error {
 	root, err := os.OpenRoot(top)
@@ -114,10 +125,12 @@ func unlock(top, dir string) error {
 	return root.Chmod(dir, 0o700)
 }
 
-// survey returns the disk space used under top. On its way it unlocks the
+// maxPath bounds the depth of a walk, and so its memory and open files.
+const maxPath = unix.PathMax - 512
+
+// survey visits all under top, down to maxPath. On its way it unlocks the
 // directories that lack one of the permissions in need.
-func survey(ctx context.Context, top string, need fs.FileMode) (int64, error) {
-	var total int64
+func survey(ctx context.Context, top string, need fs.FileMode, visit func(node) error) error {
 	var enter func(n node) error
 	enter = func(n node) error {
 		dir, err := n.openDir()
@@ -126,34 +139,42 @@ func survey(ctx context.Context, top string, need fs.FileMode) (int64, error) {
 		}
 		defer dir.Close()
 		return n.each(ctx, dir, func(c node) error {
-			total += c.stat.Blocks * 512
-			if !c.isDir() {
-				return nil
-			}
-			if fs.FileMode(c.stat.Mode)&need != need {
+			if c.isDir() && fs.FileMode(c.stat.Mode)&need != need {
 				if err := unlock(top, c.path); err != nil {
 					return err
 				}
 			}
+			if err := visit(c); err != nil || !c.isDir() || c.tooDeep() {
+				return err
+			}
 			return enter(c)
 		})
 	}
-	if err := enter(topNode(top)); err != nil && !vanished(err) {
-		return total, err
+	if err := enter(topNode(top)); !vanished(err) {
+		return err
 	}
-	return total, nil
+	return nil
 }
 
-// removeTree removes dir whatever permissions an agent left in it.
+func (n node) tooDeep() bool { return len(n.path) > maxPath }
+
+// removeTree removes dir, however an agent locked or nested what is in it.
 func removeTree(ctx context.Context, dir string) error {
-	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
+	if err := os.RemoveAll(dir); err == nil || !ownDir(dir) {
 		return err
 	}
-	if err := unlock(filepath.Dir(dir), filepath.Base(dir)); err != nil {
-		return err
-	}
-	if _, err := survey(ctx, dir, 0o700); err != nil {
-		return err
+	for hoisted := true; hoisted; {
+		hoisted = false
+		err := survey(ctx, dir, 0o700, func(n node) error {
+			if !n.isDir() || !n.tooDeep() {
+				return nil
+			}
+			hoisted = true
+			return unix.Renameat(n.parent, n.name, unix.AT_FDCWD, filepath.Join(dir, rand.Text()))
+		})
+		if err != nil {
+			return err
+		}
 	}
 	return os.RemoveAll(dir)
 }

@@ -125,16 +125,6 @@ const lostCheckout = "the checkout was removed or replaced"
 // intact reports whether the checkout is still a directory of the workspace.
 func (s *slot) intact() bool { return ownDir(s.root()) && ownDir(s.checkout()) }
 
-// ownDir reports whether path is a directory and not a link to one, and gives
-// back any permission that an agent took from it.
-func ownDir(path string) bool {
-	info, err := os.Lstat(path)
-	if err != nil || !info.IsDir() {
-		return false
-	}
-	return info.Mode()&0o700 == 0o700 || unlock(filepath.Dir(path), filepath.Base(path)) == nil
-}
-
 // reopen mends what may have gone missing around an intact checkout.
 func (m *Manager) reopen(ctx context.Context, s *slot, mir *mirror, rec record) error {
 	if rec.Base.Commit != "" && !exists(m.objects(rec)) {
