@@ -1,0 +1,121 @@
+package slack
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	slackapi "github.com/slack-go/slack"
+
+	"chatbot/gateway"
+	"chatbot/internal/ids"
+	"chatbot/internal/markdown"
+)
+
+// Lengths are in bytes, which are never fewer than whatever Slack counts.
+const (
+	maxBlockText = 2900
+	// maxPostText stays under the 13,200 or so that Slack takes in all blocks together.
+	maxPostText = 13000
+	maxHeading  = 500
+	maxSummary  = 200
+	// maxNotes leaves most of a post's 50 blocks to those that its body expands into.
+	maxNotes = 12
+	maxPings = 30
+	maxLabel = 75 // in UTF-16 units
+)
+
+var buttonStyles = map[gateway.Style]slackapi.Style{gateway.Primary: slackapi.StylePrimary, gateway.Danger: slackapi.StyleDanger}
+
+// layout is a post as Slack takes it. The gateway's own lines are context
+// blocks, small and grey, which no Markdown can produce.
+func layout(post gateway.Post) slackapi.MsgOption {
+	var blocks []slackapi.Block
+	pings := mentions(post.Ping)
+	if pings != "" {
+		blocks = append(blocks, slackapi.NewContextBlock("", verbatim(pings)))
+	}
+	heading := fit(post.Heading, maxHeading)
+	if heading != "" {
+		blocks = append(blocks, slackapi.NewContextBlock("", plain(heading)))
+	}
+	if strings.TrimSpace(post.Body) != "" {
+		blocks = append(blocks, slackapi.NewMarkdownBlock("", post.Body))
+	}
+	room := maxPostText - len(pings) - len(heading) - len(post.Body)
+	var buttons []slackapi.BlockElement
+	for _, b := range post.Buttons {
+		label := cmp.Or(markdown.Shorten(inert(b.Label), maxLabel, markdown.UTF16), "…")
+		buttons = append(buttons, slackapi.NewButtonBlockElement(string(b.Action), "", plain(label)).WithStyle(buttonStyles[b.Style]))
+		room -= len(label)
+	}
+	lastNote := ""
+	for _, note := range fitNotes(post.Notes, room) {
+		blocks, lastNote = append(blocks, slackapi.NewContextBlock("", plain(note))), note
+	}
+	if len(buttons) > 0 {
+		blocks = append(blocks, slackapi.NewActionBlock("", buttons...))
+	}
+	text := strings.TrimSpace(pings + " " + summary(cmp.Or(heading, strings.TrimSpace(post.Body), lastNote)))
+	return slackapi.MsgOptionCompose(slackapi.MsgOptionBlocks(blocks...), slackapi.MsgOptionText(text, false), slackapi.MsgOptionParse(false))
+}
+
+func mentions(people []ids.User) string {
+	var tokens []string
+	for _, person := range people {
+		id, kind, err := ParseID(bare(person))
+		if err == nil && kind == gateway.UserID && !isIntegration(id) && len(tokens) < maxPings {
+			tokens = append(tokens, "<@"+id+">")
+		}
+	}
+	return strings.Join(tokens, " ")
+}
+
+// fitNotes keeps as many notes as there is room for, counting from the last.
+func fitNotes(notes []string, room int) (kept []string) {
+	const shortest = 20
+	for _, note := range slices.Backward(notes) {
+		if len(kept) == maxNotes || room < shortest {
+			break
+		}
+		if note = fit(note, min(room, maxBlockText)); note != "" {
+			kept, room = append(kept, note), room-len(note)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+func fit(text string, limit int) string { return markdown.Shorten(inert(text), limit, markdown.Bytes) }
+
+var mentionStart = regexp.MustCompile(`(?i)<[@!#]|@(?:here|channel|everyone)`)
+
+// inert breaks up mentions with an invisible character. Slack does not promise
+// that plain_text ignores mentions, nor that it decodes entities.
+func inert(text string) string {
+	return mentionStart.ReplaceAllStringFunc(strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD")), func(match string) string {
+		return match[:1] + "\u200b" + match[1:]
+	})
+}
+
+// unsummarised matches addresses, which an edit has no flag to keep from
+// unfurling, and markers that would show as they are.
+var unsummarised = regexp.MustCompile(`(?i)\(?(?:[a-z]+://|www\.)\S*|\*\*|\\|` + "```\\w*")
+
+// summary is the line that notifications and screen readers get in place of blocks.
+func summary(text string) string {
+	start := unescape(markdown.Shorten(text, 4*maxSummary, markdown.Bytes))
+	// Twice, because taking out a marker can join an address.
+	start = unsummarised.ReplaceAllString(unsummarised.ReplaceAllString(start, ""), "")
+	return cmp.Or(escape(fit(strings.Join(strings.Fields(start), " "), maxSummary)), "…")
+}
+
+func plain(text string) *slackapi.TextBlockObject {
+	return &slackapi.TextBlockObject{Type: slackapi.PlainTextType, Text: text, Emoji: new(false)}
+}
+
+// verbatim is mrkdwn in which only explicit tokens mention or link.
+func verbatim(text string) *slackapi.TextBlockObject {
+	return &slackapi.TextBlockObject{Type: slackapi.MarkdownType, Text: text, Verbatim: true}
+}

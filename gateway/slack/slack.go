@@ -1,0 +1,115 @@
+// Package slack adapts Slack to the platform contract: events arrive over Socket
+// Mode, and posts go out through the Web API.
+package slack
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/gorilla/websocket"
+	slackapi "github.com/slack-go/slack"
+
+	"chatbot/gateway"
+	"chatbot/internal/ids"
+)
+
+// Config is what the operator supplies.
+type Config struct {
+	BotToken, AppToken string
+	// Groups are the user groups that access rules name. Only these are looked
+	// up, and the usergroups:read scope is needed only if there are any.
+	Groups []ids.Group
+	// Transport may be nil for the default. Its proxy and TLS settings serve the socket too.
+	Transport *http.Transport
+	Log       *slog.Logger
+}
+
+// Platform is one Slack app, installed in one workspace.
+type Platform struct {
+	web    *webClient
+	api    *slackapi.Client
+	dialer *websocket.Dialer
+	log    *slog.Logger
+	self   slackapi.AuthTestResponse
+	groups []ids.Group
+
+	users    *lookup[user]
+	channels *lookup[channel]
+	members  *lookup[[]string] // of a user group
+}
+
+var _ gateway.Platform = (*Platform)(nil)
+
+// New signs in with both tokens. Its errors are worded for the operator, and
+// never hold a token.
+func New(ctx context.Context, cfg Config) (*Platform, error) {
+	if err := checkTokenForms(cfg.BotToken, cfg.AppToken); err != nil {
+		return nil, err
+	}
+	transport := cmp.Or(cfg.Transport, defaultTransport())
+	p := &Platform{dialer: dialerLike(transport), log: cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))}
+	p.web = newWebClient(transport, cfg.BotToken, p.log)
+	p.api = slackapi.New(cfg.BotToken, slackapi.OptionAppLevelToken(cfg.AppToken), slackapi.OptionHTTPClient(p.web))
+	p.users, p.channels, p.members = newLookup(p.fetchUser), newLookup(p.fetchChannel), newLookup(p.fetchMembers)
+	for _, group := range cfg.Groups {
+		if ids.PlatformOf(group) == name {
+			p.groups = append(p.groups, group)
+		}
+	}
+	if err := p.signIn(ctx); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func defaultTransport() *http.Transport {
+	return &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute}
+}
+
+func dialerLike(transport *http.Transport) *websocket.Dialer {
+	config := cmp.Or(transport.Clone().TLSClientConfig, new(tls.Config))
+	config.NextProtos = nil // a transport may offer HTTP/2, which cannot be upgraded
+	return &websocket.Dialer{Proxy: transport.Proxy, TLSClientConfig: config, HandshakeTimeout: 10 * time.Second}
+}
+
+// Name is "slack".
+func (*Platform) Name() ids.Platform { return name }
+
+// Limits describes Slack's pages and rate limits.
+func (*Platform) Limits() gateway.Limits {
+	return gateway.Limits{Dialect: dialect, MaxPosts: 6, EditGap: time.Second, Budgets: budgets}
+}
+
+// budgets stay a little under Slack's rates, because calls that leave evenly
+// spaced do not arrive so.
+func budgets(call gateway.Call, in ids.Channel, _ ids.Thread) []gateway.Budget {
+	const ms = time.Millisecond
+	switch call {
+	case gateway.CallEdit: // 50 a minute
+		return []gateway.Budget{{Key: "slack:edit", Every: 1250 * ms, Burst: 9, Reserve: 3}}
+	case gateway.CallDelete: // 50 a minute
+		return []gateway.Budget{{Key: "slack:delete", Every: 1250 * ms, Burst: 9}}
+	case gateway.CallUpload: // 100 a minute
+		return []gateway.Budget{{Key: "slack:upload", Every: 650 * ms, Burst: 15}}
+	default: // 60 a minute in a channel, 300 in the workspace
+		return []gateway.Budget{
+			{Key: "slack:create:" + bare(in), Every: 1100 * ms, Burst: 3, Reserve: 1},
+			{Key: "slack:create", Every: 210 * ms, Burst: 95, Reserve: 20},
+		}
+	}
+}
+
+// Link is the thread's permalink.
+func (p *Platform) Link(thread ids.Thread) string {
+	at := placeOf(thread)
+	link := strings.TrimSuffix(p.self.URL, "/") + "/archives/" + at.channel
+	if at.ts != "" {
+		link += "/p" + strings.ReplaceAll(at.ts, ".", "")
+	}
+	return link
+}
