@@ -190,19 +190,26 @@ func (c *conn) dequeue() (outgoing, bool) {
 // post queues a reply or a notification. It never blocks.
 func (c *conn) post(m message) {
 	line, err := m.encode()
+	if err == nil {
+		err = c.enqueue(line)
+	}
+	if err != nil {
+		c.fail(err)
+	}
+}
+
+func (c *conn) enqueue(line []byte) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch {
-	case c.err() != nil:
-	case err != nil:
-		c.fail(err)
-	case c.unsent > maxUnsent:
-		c.fail(fmt.Errorf("%w: it stopped reading its input", ErrDisconnected))
-	default:
+	if c.unsent > maxUnsent {
+		return fmt.Errorf("%w: it stopped reading its input", ErrDisconnected)
+	}
+	if c.err() == nil {
 		c.unsent += len(line)
 		c.queue = append(c.queue, outgoing{line: line})
 		c.wake.raise()
 	}
+	return nil
 }
 
 // begin queues a request. It never blocks, and its errors wrap ErrNotSent.
