@@ -1,5 +1,22 @@
 package discord
 
-import "chatbot/internal/markdown"
+import (
+	"regexp"
 
-var dialect = markdown.Dialect{PageSize: 1650, Unit: markdown.Runes}
+	"chatbot/internal/markdown"
+)
+
+// dialect renders a page for the content of one message.
+var dialect = markdown.Dialect{
+	// A message holds 2,000 code points; the heading and notes get the rest.
+	PageSize: 1650,
+	Unit:     markdown.Runes,
+
+	Markup:     true,
+	AngleLinks: true,
+	FixedFence: true,
+	MaxHeading: 3,
+	Tables:     markdown.Records,
+
+	Mention: regexp.MustCompile(`<@[!&]?\d|@(?:everyone|here)`),
+}

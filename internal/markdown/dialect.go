@@ -1,97 +1,57 @@
 // Package markdown renders an agent's Markdown as pages that fit a chat
 // platform, lose nothing and notify nobody.
+//
+// The answer is parsed a window at a time (reader.go), each window is flattened
+// into lines (blocks.go, spans.go, table.go), and the lines are laid on pages
+// (packer.go, sheet.go). Nothing the agent wrote reaches a page as markup: all
+// markup is written anew, around escaped text (inline.go, escape.go).
 package markdown
 
-import (
-	"strings"
-	"unicode/utf16"
-)
+import "regexp"
 
-// Unit is what a platform counts when it measures text.
-type Unit int
-
-// The units of length.
-const (
-	Bytes Unit = iota
-	Runes
-	UTF16
-)
-
-// Len measures text.
-func (u Unit) Len(text string) int {
-	if u == Bytes {
-		return len(text)
-	}
-	n := 0
-	for _, r := range text {
-		if u == UTF16 {
-			n += utf16.RuneLen(r)
-		} else {
-			n++
-		}
-	}
-	return n
-}
-
-// Dialect describes how one platform shows text.
+// Dialect describes how one platform shows text. The zero value is [Plain].
 type Dialect struct {
+	// PageSize is the most that a page holds, in Unit. Zero means no limit. With
+	// Markup it must be a few hundred, to hold a link inside a nested list.
 	PageSize int
 	Unit     Unit
+	// MaxStandalone is the most headings, rules and tables on a page. Zero means
+	// no limit.
+	MaxStandalone int
+
+	// Markup is set when the platform reads Markdown. Without it, styles are
+	// dropped and nothing is escaped.
+	Markup bool
+	// Entities is set when the platform decodes "&lt;" and its like.
+	Entities bool
+	// AngleLinks wraps every address in <>.
+	AngleLinks bool
+	// FixedFence is set when any three backticks open or close a code block.
+	FixedFence bool
+	// MaxHeading is the deepest heading; deeper ones turn bold. Zero means all.
+	MaxHeading int
+	// Rules and Tasks are set when the platform draws rules and task boxes. If
+	// not, they are drawn with characters.
+	Rules, Tasks bool
+	Tables       TableStyle
+
+	// Mention matches what the platform may take for a mention, even in code. A
+	// match starts with "<" or "@", and is broken by an invisible space after that.
+	Mention *regexp.Regexp
+	// Doubtful matches harmless code, from a "&" or "<" on, that may not show as written.
+	// It is left alone, and its page is [Page.Inexact].
+	Doubtful *regexp.Regexp
 }
 
-// Plain is for a terminal or a pipe.
+// TableStyle is a way to show a table.
+type TableStyle int
+
+// The ways to show a table.
+const (
+	Aligned TableStyle = iota // columns padded with spaces, for a fixed-width font
+	Native                    // a Markdown table
+	Records                   // a bullet for each row, each cell after its header
+)
+
+// Plain is for a terminal or a pipe: one page of unescaped text.
 var Plain Dialect
-
-// Literal renders plain text so that it shows as written and notifies nobody.
-func (d Dialect) Literal(text string) string { return Escape(text) }
-
-// Page is the text of one post.
-type Page struct {
-	Text    string
-	Inexact bool
-}
-
-// Pager splits one growing answer into pages.
-type Pager struct{ d Dialect }
-
-// NewPager returns a pager for one answer.
-func NewPager(d Dialect) *Pager { return &Pager{d} }
-
-// Pages renders the answer so far.
-func (p *Pager) Pages(text string, done bool, limit int) (pages []Page, more bool) {
-	for strings.TrimSpace(text) != "" {
-		if limit > 0 && len(pages) == limit {
-			return pages, true
-		}
-		n := len(text)
-		if p.d.PageSize > 0 {
-			n = min(n, p.d.PageSize)
-		}
-		pages, text = append(pages, Page{Text: text[:n]}), text[n:]
-	}
-	return pages, false
-}
-
-// Escape returns text as inline Markdown that renders literally.
-func Escape(text string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "`", "\\`", "<", `\<`, "[", `\[`, "_", `\_`).Replace(text)
-}
-
-// Code returns text as an inline code span.
-func Code(text string) string { return "`" + text + "`" }
-
-// Fence returns code as a fenced block.
-func Fence(lang, code string) string { return "```" + lang + "\n" + code + "\n```" }
-
-// Shorten cuts text to at most limit units.
-func Shorten(text string, limit int, unit Unit) string {
-	if unit.Len(text) <= limit {
-		return text
-	}
-	r := []rune(text)
-	r = r[:min(len(r), limit)]
-	for len(r) > 0 && unit.Len(string(r)+"…") > limit {
-		r = r[:len(r)-1]
-	}
-	return string(r) + "…"
-}
