@@ -69,12 +69,14 @@ func TestFullMailboxMakesTheProducerWait(t *testing.T) {
 				put <- struct{}{}
 			}
 		}()
-		for _, step := range []func(){func() {}, func() { m.take() }, func() { close(quit) }} {
-			before := max(len(put), 1)
-			step()
-			synctest.Wait()
-			equal(t, len(put), before+1)
-		}
+		synctest.Wait()
+		equal(t, len(put), 2)
+		m.take()
+		synctest.Wait()
+		equal(t, len(put), 3)
+		close(quit)
+		synctest.Wait()
+		equal(t, len(put), 4)
 	})
 }
 

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"cmp"
+	"encoding/json"
 
 	sdk "github.com/coder/acp-go-sdk"
 )
@@ -23,8 +24,11 @@ func wireBlocks(content []Content) []sdk.ContentBlock {
 }
 
 // blockText returns a block's text, or a short stand-in for a block that is something else.
-func blockText(b sdk.ContentBlock) string {
-	switch {
+func blockText(block json.RawMessage) string {
+	var b sdk.ContentBlock
+	switch err := json.Unmarshal(block, &b); {
+	case err != nil:
+		return unsupportedContent
 	case b.Text != nil:
 		return b.Text.Text
 	case b.Image != nil:

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -57,10 +58,11 @@ func (e *Error) Error() string {
 		_ = json.Unmarshal(e.Data, &data) // Data may have any shape; what fits is used.
 	}
 	text := fmt.Sprintf("%s (code %d)", e.Message, e.Code)
-	for _, part := range []string{data.Reason, data.Message, data.Details} {
-		if part != "" {
-			text += ": " + part
-		}
+	if why := cmp.Or(data.Reason, data.Message); why != "" {
+		text += ": " + why
+	}
+	if data.Details != "" {
+		text += ": " + data.Details
 	}
 	if len(data.Supported) > 0 {
 		text += "; supported: " + strings.Join(data.Supported, ", ")

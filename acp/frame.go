@@ -61,20 +61,14 @@ func decodeLoosely[T any](data []byte, into *T) error {
 }
 
 func decodeParams[T any](f *frame) (T, error) {
-	var message struct {
-		Params T `json:"params"`
-	}
-	err := json.Unmarshal(f.raw, &message)
+	var message struct{ Params T }
+	err := decodeLoosely(f.raw, &message)
 	return message.Params, err
 }
 
-// updateParams are the parameters of session/update, with an update of a known kind.
-type updateParams[T any] struct {
-	Update T `json:"update"`
-}
-
+// decodeUpdate decodes a session/update whose kind is known.
 func decodeUpdate[T any](f *frame) (T, error) {
-	params, err := decodeParams[updateParams[T]](f)
+	params, err := decodeParams[struct{ Update T }](f)
 	return params.Update, err
 }
 

@@ -18,7 +18,7 @@ func FuzzFrame(f *testing.F) {
 	} {
 		f.Add([]byte(updateLine("s", update)))
 	}
-	f.Add([]byte(`{"jsonrpc":"2.0","id":[0],"method":"session/request_permission","params":{"sessionId":"s","toolCall":{"toolCallId":"c"},"options":[]}}`))
+	f.Add([]byte(`{"jsonrpc":"2.0","id":[0],"method":"session/request_permission","params":{"sessionId":"s","toolCall":{"toolCallId":"c"},"options":[{"optionId":"o"}]}}`))
 	f.Add([]byte(`junk {{"jsonrpc":"2.0","id":"3","error":{"code":"x"}}`))
 
 	f.Fuzz(func(t *testing.T, line []byte) {

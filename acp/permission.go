@@ -14,7 +14,7 @@ const maxQuestions = 256
 // PermissionKind is a hint at what choosing an option does.
 type PermissionKind string
 
-// The kinds of option. Several options may share one, so choose by id.
+// The kinds of option. Several options may share one, so choose by id. Any other kind is passed on.
 const (
 	AllowOnce    PermissionKind = "allow_once"
 	AllowAlways  PermissionKind = "allow_always"
@@ -24,8 +24,9 @@ const (
 
 // PermissionOption is one answer that the agent offers.
 type PermissionOption struct {
-	ID, Name string
-	Kind     PermissionKind
+	ID   string         `json:"optionId"`
+	Name string         `json:"name"`
+	Kind PermissionKind `json:"kind"`
 }
 
 // PermissionRequest is the agent asking whether it may make a tool call. It gets exactly one answer: the first
@@ -76,9 +77,12 @@ func (r *PermissionRequest) answer(outcome sdk.RequestPermissionOutcome) bool {
 
 // requestPermission handles the agent's request. s is nil if the session is unknown.
 func (c *Client) requestPermission(s *Session, f *frame) {
-	req, err := decodeParams[sdk.RequestPermissionRequest](f)
-	if err != nil {
-		c.conn.skip(f.raw, err.Error())
+	req, err := decodeParams[struct {
+		ToolCall toolUpdate
+		Options  []PermissionOption
+	}](f)
+	if err != nil || req.ToolCall.ID == "" || len(req.Options) == 0 {
+		c.conn.skip(f.raw, "no tool call id or no options")
 		c.conn.post(message{ID: f.ID, Error: &Error{Code: CodeInvalidParams, Message: "Invalid params"}})
 		return
 	}
@@ -90,10 +94,7 @@ func (c *Client) requestPermission(s *Session, f *frame) {
 		c.dismiss(f.ID)
 		return
 	}
-	r := &PermissionRequest{Tool: t.tools.merge(req.ToolCall, true), turn: t, id: f.ID}
-	for _, o := range req.Options {
-		r.Options = append(r.Options, PermissionOption{ID: string(o.OptionId), Name: o.Name, Kind: PermissionKind(o.Kind)})
-	}
+	r := &PermissionRequest{Tool: t.tools.merge(req.ToolCall, true), Options: req.Options, turn: t, id: f.ID}
 	if t.admit(r) {
 		t.emit(r)
 	} else {

@@ -1,10 +1,9 @@
 package acp
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
-
-	sdk "github.com/coder/acp-go-sdk"
 )
 
 // ToolCallID names a tool call within its turn.
@@ -68,39 +67,58 @@ func (c ToolCall) size() int {
 	return n
 }
 
+// toolUpdate is a tool call, or a change to one, on the wire. Diffs hold whole files, and the SDK's type for this
+// takes several times as long over them.
+type toolUpdate struct {
+	ID        ToolCallID `json:"toolCallId"`
+	Title     string
+	Kind      ToolKind
+	Status    ToolStatus
+	RawInput  json.RawMessage
+	Locations []struct{ Path string }
+	Content   []toolContent
+}
+
+type toolContent struct {
+	Type, Path, OldText, NewText string
+	Content                      json.RawMessage
+}
+
 // apply takes the fields that the update has. It replaces slices, since earlier events hold the old ones.
-func (c *ToolCall) apply(u sdk.ToolCallUpdate) {
-	if title, ok := u.Title.Value(); ok {
-		c.Title = title
+func (c *ToolCall) apply(u toolUpdate) {
+	c.Title = cmp.Or(u.Title, c.Title)
+	switch u.Kind {
+	case "":
+	case ToolRead, ToolEdit, ToolDelete, ToolMove, ToolSearch, ToolExecute, ToolThink, ToolFetch, ToolSwitchMode:
+		c.Kind = u.Kind
+	default:
+		c.Kind = ToolOther
 	}
-	if kind, ok := u.Kind.Value(); ok {
-		c.Kind = ToolKind(kind)
+	if u.Status == ToolPending || u.Status == ToolInProgress || u.Status.Finished() {
+		c.Status = u.Status
 	}
-	if status, ok := u.Status.Value(); ok {
-		c.Status = ToolStatus(status)
+	if present(u.RawInput) {
+		c.RawInput = u.RawInput
 	}
-	if input, ok := u.RawInput.Value(); ok {
-		c.RawInput = input
-	}
-	if locations, ok := u.Locations.Value(); ok {
+	if u.Locations != nil {
 		c.Paths = nil
-		for _, l := range locations {
+		for _, l := range u.Locations {
 			c.Paths = append(c.Paths, l.Path)
 		}
 	}
-	if content, ok := u.Content.Value(); ok {
-		c.Diffs, c.Output = splitToolContent(content)
+	if u.Content != nil {
+		c.Diffs, c.Output = splitToolContent(u.Content)
 	}
 }
 
-func splitToolContent(content []sdk.ToolCallContent) (diffs []Diff, output string) {
+func splitToolContent(content []toolContent) (diffs []Diff, output string) {
 	var texts []string
 	for _, item := range content {
-		switch {
-		case item.Diff != nil:
-			diffs = append(diffs, Diff{Path: item.Diff.Path, Old: orZero(item.Diff.OldText), New: item.Diff.NewText})
-		case item.Content != nil:
-			texts = append(texts, blockText(item.Content.Content))
+		switch item.Type {
+		case "diff":
+			diffs = append(diffs, Diff{Path: item.Path, Old: item.OldText, New: item.NewText})
+		case "content":
+			texts = append(texts, blockText(item.Content))
 		}
 	}
 	return diffs, strings.Join(texts, "\n")
@@ -121,8 +139,8 @@ type toolTable struct {
 
 // merge returns the call with u applied. starts says that u announces a call or asks to run one: models reuse
 // ids, and the new call must not inherit what a finished one did.
-func (t *toolTable) merge(u sdk.ToolCallUpdate, starts bool) ToolCall {
-	id := ToolCallID(u.ToolCallId)
+func (t *toolTable) merge(u toolUpdate, starts bool) ToolCall {
+	id := u.ID
 	call, known := t.calls[id]
 	if known {
 		t.grown -= call.size()

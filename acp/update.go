@@ -1,6 +1,11 @@
 package acp
 
-import sdk "github.com/coder/acp-go-sdk"
+import (
+	"encoding/json"
+	"errors"
+
+	sdk "github.com/coder/acp-go-sdk"
+)
 
 // update handles a session/update. Settings are tracked at any time; content counts only during a turn, which
 // is what discards the replay of a load.
@@ -14,7 +19,7 @@ func (s *Session) update(f *frame) error {
 		return err
 	case "current_mode_update":
 		u, err := decodeUpdate[sdk.SessionCurrentModeUpdate](f)
-		if err == nil {
+		if u.CurrentModeId != "" {
 			s.modeChanged(string(u.CurrentModeId))
 		}
 		return err
@@ -38,9 +43,9 @@ func (t *Turn) decodeEvent(f *frame) (Event, error) {
 	case "agent_thought_chunk":
 		return ThoughtChunk{Text: chunkText(f)}, nil
 	case "tool_call", "tool_call_update":
-		u, err := decodeUpdate[sdk.ToolCallUpdate](f)
-		if err != nil {
-			return nil, err
+		u, err := decodeUpdate[toolUpdate](f)
+		if err != nil || u.ID == "" {
+			return nil, errors.New("no tool call id")
 		}
 		return t.tools.merge(u, kind == "tool_call"), nil
 	case "plan":
@@ -51,10 +56,7 @@ func (t *Turn) decodeEvent(f *frame) (Event, error) {
 		}
 		return plan, err
 	case "usage_update":
-		// Agents send null counts, and report failures in _meta, which an odd count must not lose.
-		var message struct{ Params updateParams[Usage] }
-		err := decodeLoosely(f.raw, &message)
-		return message.Params.Update, err
+		return decodeUpdate[Usage](f)
 	default:
 		return nil, nil
 	}
@@ -64,9 +66,6 @@ func chunkText(f *frame) string {
 	if content := f.Params.Update.Content; content.Type == "text" {
 		return content.Text
 	}
-	chunk, err := decodeUpdate[sdk.ContentChunk](f)
-	if err != nil {
-		return unsupportedContent
-	}
+	chunk, _ := decodeUpdate[struct{ Content json.RawMessage }](f) // the frame is known to be JSON
 	return blockText(chunk.Content)
 }

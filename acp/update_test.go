@@ -4,8 +4,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-
-	sdk "github.com/coder/acp-go-sdk"
 )
 
 func TestUpdatesBecomeEvents(t *testing.T) {
@@ -84,14 +82,11 @@ func TestUpdatesBecomeEvents(t *testing.T) {
 }
 
 func TestToolTableIsBounded(t *testing.T) {
-	var bulk sdk.ToolCallUpdate
-	is(t, decodeLoosely([]byte(`{"toolCallId":"x","title":"Read","rawInput":"`+strings.Repeat("x", 1<<20)+`"}`), &bulk), nil)
-	for status, limit := range map[string]int{`"completed"`: 2 * toolSlack, `"pending"`: maxToolBytes + 2*toolSlack} {
-		is(t, bulk.Status.UnmarshalJSON([]byte(status)), nil)
+	input := []byte(strings.Repeat("1", 1<<20))
+	for status, limit := range map[ToolStatus]int{ToolCompleted: 2 * toolSlack, ToolPending: maxToolBytes + 2*toolSlack} {
 		var table toolTable
 		for i := range 200 {
-			bulk.ToolCallId = sdk.ToolCallId(strconv.Itoa(i))
-			table.merge(bulk, true)
+			table.merge(toolUpdate{ID: ToolCallID(strconv.Itoa(i)), Title: "Read", Status: status, RawInput: input}, true)
 			held := 0
 			for _, call := range table.calls {
 				held += call.size()
@@ -100,9 +95,9 @@ func TestToolTableIsBounded(t *testing.T) {
 				t.Fatalf("%d %s calls hold %d bytes", i+1, status, held)
 			}
 		}
-		equal(t, len(table.merge(sdk.ToolCallUpdate{ToolCallId: "199"}, false).RawInput), 1<<20+2)
-		if status == `"completed"` {
-			equal(t, table.merge(sdk.ToolCallUpdate{ToolCallId: "0"}, false), ToolCall{ID: "0", Title: "Read", Kind: ToolOther, Status: ToolCompleted})
+		equal(t, len(table.merge(toolUpdate{ID: "199"}, false).RawInput), len(input))
+		if status.Finished() {
+			equal(t, table.merge(toolUpdate{ID: "0"}, false), ToolCall{ID: "0", Title: "Read", Kind: ToolOther, Status: ToolCompleted})
 		}
 	}
 }
