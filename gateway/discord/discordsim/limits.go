@@ -1,0 +1,87 @@
+package discordsim
+
+import (
+	"math"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+// limits are fixed windows, each starting with its first call.
+type limits struct {
+	windows map[string]*window
+	// told holds, by method and path, when the wait that a 429 named is over.
+	told map[string]time.Time
+}
+
+type window struct {
+	ends time.Time
+	used int
+}
+
+// bucketOf returns the limit that a kind of call has in each channel, or no name.
+func (s *Sim) bucketOf(kind string) (name string, size int, span time.Duration) {
+	switch kind {
+	case "edit":
+		if s.opts.SeparateEditLimit {
+			return kind, 5, 5 * time.Second
+		}
+		fallthrough
+	case "create", "upload":
+		return "write", 5, 5 * time.Second
+	case "delete", "list-messages":
+		return kind, 5, time.Second
+	}
+	return "", 0, 0
+}
+
+// count uses one call of a window. It returns how many are left, which is
+// negative past the limit, and how long the window still lasts.
+func (s *Sim) count(key string, size int, span time.Duration) (left int, wait time.Duration) {
+	w := s.windows[key]
+	if w == nil || !time.Now().Before(w.ends) {
+		w = &window{ends: time.Now().Add(span / time.Duration(max(1, s.opts.Speedup)))}
+		s.windows[key] = w
+	}
+	w.used++
+	return size - w.used, time.Until(w.ends)
+}
+
+func (s *Sim) limit(header http.Header, r *request) (a answer, stopped bool) {
+	if until := s.told[r.method+r.URL.Path]; r.arrived.Before(until) {
+		s.violate("%s: retried %s before its wait ended", r.kind, until.Sub(r.arrived))
+	}
+	if s.opts.Unlimited || r.byToken() {
+		return answer{}, false
+	}
+	if left, wait := s.count("global", 50, time.Second); left < 0 {
+		return s.tooMany(header, r, wait, true), true
+	}
+	name, size, span := s.bucketOf(r.kind)
+	if name == "" {
+		return answer{}, false
+	}
+	left, wait := s.count(name+r.PathValue("channel_id"), size, span)
+	header.Set("X-RateLimit-Bucket", name)
+	header.Set("X-RateLimit-Limit", strconv.Itoa(size))
+	header.Set("X-RateLimit-Remaining", strconv.Itoa(max(0, left)))
+	header.Set("X-RateLimit-Reset-After", strconv.FormatFloat(roundUp(wait), 'f', 3, 64))
+	if left < 0 {
+		return s.tooMany(header, r, wait, false), true
+	}
+	return answer{}, false
+}
+
+func (s *Sim) tooMany(header http.Header, r *request, wait time.Duration, global bool) answer {
+	s.told[r.method+r.URL.Path] = time.Now().Add(wait)
+	header.Set("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
+	header.Set("X-RateLimit-Scope", "user")
+	if global {
+		header.Set("X-RateLimit-Scope", "global")
+		header.Set("X-RateLimit-Global", "true")
+	}
+	return answer{http.StatusTooManyRequests, object{"message": "You are being rate limited.", "retry_after": roundUp(wait), "global": global}}
+}
+
+// roundUp returns seconds, to the millisecond.
+func roundUp(d time.Duration) float64 { return math.Ceil(d.Seconds()*1000) / 1000 }
