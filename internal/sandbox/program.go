@@ -42,23 +42,23 @@ func (v *view) needCommand(argv []string, depth int) {
 }
 
 func (v *view) needProgram(path string, depth int) {
-	real, trusted := v.need(path)
+	file, trusted := v.need(path)
 	if !trusted {
 		return
 	}
 	// A virtual environment's python is a link out of it, so look at both ends.
-	for _, file := range []string{path, real} {
-		if venv := filepath.Dir(filepath.Dir(file)); isFile(filepath.Join(venv, "pyvenv.cfg")) && v.needDir(venv) {
+	for _, end := range []string{path, file} {
+		if venv := filepath.Dir(filepath.Dir(end)); isFile(filepath.Join(venv, "pyvenv.cfg")) && v.needDir(venv) {
 			v.needCommand([]string{filepath.Join(venv, "bin", "python")}, depth-1)
 		}
 	}
-	if bin := filepath.Dir(real); hasLibrary.MatchString(filepath.Base(real)) && filepath.Base(bin) == "bin" {
+	if bin := filepath.Dir(file); hasLibrary.MatchString(filepath.Base(file)) && filepath.Base(bin) == "bin" {
 		v.needDir(filepath.Join(filepath.Dir(bin), "lib"))
 	}
-	interpreter := shebang(real)
+	interpreter := shebang(file)
 	v.needCommand(interpreter, depth-1)
-	if isJavaScript(real, interpreter) {
-		v.needPackages(real)
+	if isJavaScript(file, interpreter) {
+		v.needPackages(file)
 	}
 }
 

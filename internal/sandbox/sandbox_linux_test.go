@@ -80,8 +80,8 @@ func TestPlantedLinkIsNotMounted(t *testing.T) {
 func TestSystemFilesMayLeadElsewhere(t *testing.T) {
 	dir := layout(t, `put etc/closed/state/mine/file ok; put etc/closed/state/db secret; put run/resolve/stub ok; put run/other secret
 		put ca.pem ok; ln -s ../run/resolve/stub etc/resolv.conf; chmod 755 etc`)
-	// The system's directories are not lent by root, so this one needs an open way to it.
-	open, err := os.MkdirTemp("/var/tmp", "sandbox-test-")
+	// Root does not lend system directories, so anybody must be able to reach this one.
+	open, err := os.MkdirTemp("/var/tmp", "sandbox-test-") //nolint:usetesting // t.TempDir is closed to other users
 	if err != nil {
 		t.Skip(err)
 	}

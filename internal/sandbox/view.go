@@ -109,7 +109,7 @@ func (v *view) planted(p place) string {
 
 // need makes a path readable unless it is visible already. It returns the real
 // path, and whether an agent can have had no hand in what is there.
-func (v *view) need(path string) (real string, trusted bool) {
+func (v *view) need(path string) (resolved string, trusted bool) {
 	p, err := resolve(path)
 	if path == "" || err != nil || v.planted(p) != "" {
 		return "", false

@@ -43,7 +43,7 @@ func BenchmarkWorkspace(b *testing.B) {
 			})
 			b.Run("diff", func(b *testing.B) {
 				for b.Loop() {
-					equal(b, "files", diff(b, m, "t").Files, 2)
+					equal(b, "files", diff(b, m).Files, 2)
 				}
 			})
 			b.Run("new", func(b *testing.B) {

@@ -33,9 +33,9 @@ func TestPatchRecreatesTheCheckout(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			m, w := start(t, c.base)
-			equal(t, "before the edit", diff(t, m, "t").Counts, Counts{})
+			equal(t, "before the edit", diff(t, m).Counts, Counts{})
 			sh(t, w.Checkout, c.edit)
-			patch := diff(t, m, "t")
+			patch := diff(t, m)
 			equal(t, "counts", patch.Counts, c.want)
 
 			other := acquire(t, m, "other")
@@ -56,7 +56,7 @@ func TestPatchLeavesOutIgnoredFilesAndAnvils(t *testing.T) {
 		for f in build/x a.log keep.log .brokk/new dir/.brokk/x dir/build new/deep/skip module/x; do echo "$f" >$f; done
 		printf 'skip\n.gitignore\n' >new/.gitignore; git add -f .brokk`)
 	var got []string
-	for line := range strings.Lines(string(diff(t, m, "t").Data)) {
+	for line := range strings.Lines(string(diff(t, m).Data)) {
 		if strings.HasPrefix(line, "diff ") {
 			got = append(got, strings.Fields(line)[3])
 		}

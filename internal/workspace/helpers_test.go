@@ -80,9 +80,9 @@ func start(t *testing.T, script string) (*Manager, *Workspace) {
 	return m, acquire(t, m, "t")
 }
 
-func diff(t testing.TB, m *Manager, thread ids.Thread) Patch {
+func diff(t testing.TB, m *Manager) Patch {
 	t.Helper()
-	patch, err := m.Diff(t.Context(), thread)
+	patch, err := m.Diff(t.Context(), "t")
 	must(t, err)
 	return patch
 }

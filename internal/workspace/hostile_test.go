@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,7 +15,7 @@ import (
 // had, and returns the patch.
 func handle(t *testing.T, m *Manager, w *Workspace) string {
 	t.Helper()
-	patch := diff(t, m, "t")
+	patch := diff(t, m)
 	w.Release()
 	acquire(t, m, "t").Release()
 	collectAll(t, m)
@@ -103,29 +102,34 @@ func TestPlantedLinksAreNeverFollowed(t *testing.T) {
 	})
 }
 
-func TestLinkSwappedInDuringAPatchIsNotFollowed(t *testing.T) {
+// A running agent can replace a node between our look at it and our opening it.
+func TestNodeSwappedDuringAPatchIsNotRead(t *testing.T) {
 	outside := newRepo(t, "echo SECRET >b.txt")
-	m, w := start(t, "")
-	dir, aside, link := w.Checkout+"/dir", w.Home+"/dir", w.Home+"/link"
-	sh(t, dir, `echo edited >b.txt; ln -s "$1" "$2"`, outside, link)
-	ctx, stop := context.WithCancel(t.Context())
-	done := make(chan struct{})
-	defer func() { stop(); <-done }()
-	go func() {
-		defer close(done)
-		for ctx.Err() == nil {
-			for _, move := range [][2]string{{dir, aside}, {link, dir}, {dir, link}, {aside, dir}} {
-				if err := os.Rename(move[0], move[1]); err != nil {
-					t.Error(err)
-					return
+	for name, c := range map[string]struct{ path, swap string }{
+		"link for a directory": {"dir", `rm -r dir; ln -s "$1" dir`},
+		"link for a file":      {"dir/b.txt", `ln -sf "$1/b.txt" dir/b.txt`},
+		"link for a parent":    {"dir/b.txt", `mv dir ../home; ln -s "$1" dir`},
+		"FIFO for a directory": {"dir", "rm -r dir; mkfifo dir"},
+		"FIFO for a file":      {"dir/b.txt", "rm dir/b.txt; mkfifo dir/b.txt"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m, w := start(t, "")
+			sh(t, w.Checkout, "echo edited >dir/b.txt")
+			s := m.pinned()[0]
+			rec, err := s.record()
+			must(t, err)
+			swapped := false
+			patch, err := m.changes(t.Context(), s, rec, func(n node) bool {
+				if n.path == c.path && !swapped {
+					swapped = true
+					sh(t, w.Checkout, c.swap, outside)
 				}
-			}
-		}
-	}()
-	for range 20 {
-		if patch := string(diff(t, m, "t").Data); strings.Contains(patch, "SECRET") {
-			t.Fatal(patch)
-		}
+				return false
+			})
+			must(t, err)
+			equal(t, "swapped, leaked", [2]bool{swapped, strings.Contains(string(patch.Data), "SECRET")}, [2]bool{true, false})
+		})
 	}
 }
 

@@ -103,10 +103,16 @@ func TestCredentialsDoNotFollowARedirect(t *testing.T) {
 		challenge(w)
 	}))
 	defer other.Close()
-	r.answer(func(w http.ResponseWriter, req *http.Request) {
+	redirect := func(w http.ResponseWriter, req *http.Request) {
 		http.Redirect(w, req, other.URL+req.RequestURI, http.StatusFound)
-	})
-	wantText(t, open(t, Repo{URL: r.url()}, Options{}).Sync(t.Context(), "demo"), "cannot read")
+	}
+	r.answer(redirect)
+	eager := httptest.NewTLSServer(http.HandlerFunc(redirect))
+	defer eager.Close()
+	// One redirects after the login, and one before it.
+	for _, url := range []string{r.url(), (&remote{Server: eager}).url()} {
+		wantText(t, open(t, Repo{URL: url}, Options{}).Sync(t.Context(), "demo"), "cannot read")
+	}
 	equal(t, "reached, leaked", [2]bool{reached.Load(), leaked.Load()}, [2]bool{true, false})
 }
 

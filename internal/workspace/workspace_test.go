@@ -127,7 +127,7 @@ func TestKindsOfRepository(t *testing.T) {
 			equal(t, "commit", w.Commit, sh(t, path, `cat "$1.head" 2>/dev/null || git rev-parse "${2:-HEAD}"`, path, c.branch))
 			equal(t, "files", names(t, w), "a.txt dir/b.txt")
 			sh(t, w.Checkout, "git log >/dev/null; echo edited >>a.txt; git commit -qam edit")
-			equal(t, "patch", diff(t, m, "t").Counts, Counts{Files: 1, Added: 1})
+			equal(t, "patch", diff(t, m).Counts, Counts{Files: 1, Added: 1})
 		})
 	}
 }
@@ -178,7 +178,7 @@ func TestFolderWithoutCommitsIsCopied(t *testing.T) {
 			equal(t, "files", names(t, w), ".gitignore a sub/.gitignore sub/b sub/inner")
 			equal(t, "read-only without a commit", w.ReadOnly && w.Commit == "" && w.Borrowed == nil, true)
 			equal(t, "original", sh(t, w.Checkout, `echo edited >a; cat "$1/a"`, dir), "text")
-			equal(t, "patch", diff(t, m, "t").Files, 0)
+			equal(t, "patch", diff(t, m).Files, 0)
 
 			m.bounds.files = 2
 			_, err := m.Acquire(t.Context(), "large", "demo")
