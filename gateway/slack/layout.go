@@ -20,10 +20,10 @@ const (
 	maxPostText = 13000
 	maxHeading  = 500
 	maxSummary  = 200
-	// maxNotes leaves most of a post's 50 blocks to those that its body expands into.
-	maxNotes = 12
-	maxPings = 30
-	maxLabel = 75 // in UTF-16 units
+	maxBlocks   = 50
+	maxNotes    = 10 // the most elements in one context block
+	maxPings    = 30
+	maxLabel    = 75 // in UTF-16 units
 )
 
 var buttonStyles = map[gateway.Style]slackapi.Style{gateway.Primary: slackapi.StylePrimary, gateway.Danger: slackapi.StyleDanger}
@@ -50,10 +50,11 @@ func layout(post gateway.Post) slackapi.MsgOption {
 		buttons = append(buttons, slackapi.NewButtonBlockElement(string(b.Action), "", plain(label)).WithStyle(buttonStyles[b.Style]))
 		room -= len(label)
 	}
-	lastNote := ""
-	for _, note := range fitNotes(post.Notes, room) {
-		blocks, lastNote = append(blocks, slackapi.NewContextBlock("", plain(note))), note
+	notes, lastNote := fitNotes(post.Notes, room), ""
+	if len(notes) > 0 {
+		lastNote = notes[len(notes)-1]
 	}
+	blocks = append(blocks, noteBlocks(notes, maxBlocks-len(blocks)-expansion(post.Body)-1)...)
 	if len(buttons) > 0 {
 		blocks = append(blocks, slackapi.NewActionBlock("", buttons...))
 	}
@@ -85,6 +86,25 @@ func fitNotes(notes []string, room int) (kept []string) {
 	}
 	slices.Reverse(kept)
 	return kept
+}
+
+// noteBlocks gives each note a line. With too few blocks free, the first ones share a line.
+func noteBlocks(notes []string, free int) (blocks []slackapi.Block) {
+	for len(notes) > 0 {
+		var line []slackapi.MixedElement
+		for _, note := range notes[:max(1, len(notes)-max(free, 1)+1)] {
+			line = append(line, plain(note))
+		}
+		blocks, notes = append(blocks, slackapi.NewContextBlock("", line...)), notes[len(line):]
+	}
+	return blocks
+}
+
+var standalone = regexp.MustCompile(`(?m)^[ >]*(?:#|\||---|\*\*\*|___)`)
+
+// expansion is the most blocks that Slack adds for a body's headings, rules and tables.
+func expansion(body string) int {
+	return 2 * len(standalone.FindAllStringIndex(body, dialect.MaxStandalone))
 }
 
 func fit(text string, limit int) string { return markdown.Shorten(inert(text), limit, markdown.Bytes) }
