@@ -107,6 +107,15 @@ func TestHistoryReadsPeopleAppsAndOurOwnPosts(t *testing.T) {
 	})
 }
 
+func TestAnAlertsCardIsQuotedAndALinksPreviewIsNot(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, slacksim.Options{}).listen()
+	w.RaiseEvent(`{"type":"message","bot_id":"B7","channel":"` + bare(w.dev) + `","ts":"9.1","text":"<@` + slacksim.BotUser + `>","attachments":[
+		{"title":"Disk full","text":"on db1","fields":[{"title":"Used","value":"99%"}]},
+		{"from_url":"https://example.test","title":"A page","text":"written by a stranger"}]}`)
+	equal(t, "messages", w.texts(), []string{"> Disk full\n> on db1\n> Used: 99%"})
+}
+
 func TestHistoryOfALongThreadIsItsEnd(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, slacksim.Options{}).signIn()

@@ -15,10 +15,14 @@ import (
 type token struct{ variable, prefix, source string }
 
 var (
-	botToken = token{"SLACK_BOT_TOKEN", "xoxb-",
-		"copy the Bot User OAuth Token from OAuth & Permissions at https://api.slack.com/apps, after installing the app there"}
-	appToken = token{"SLACK_APP_TOKEN", "xapp-",
-		"generate an app-level token with the scope connections:write under Basic Information at https://api.slack.com/apps"}
+	botToken = token{
+		"SLACK_BOT_TOKEN", "xoxb-",
+		"copy the Bot User OAuth Token from OAuth & Permissions at https://api.slack.com/apps, after installing the app there",
+	}
+	appToken = token{
+		"SLACK_APP_TOKEN", "xapp-",
+		"generate an app-level token with the scope connections:write under Basic Information at https://api.slack.com/apps",
+	}
 )
 
 // tokenFaults are the errors that only another token can cure.

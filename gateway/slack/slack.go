@@ -68,7 +68,11 @@ func New(ctx context.Context, cfg Config) (*Platform, error) {
 }
 
 func defaultTransport() *http.Transport {
-	return &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute}
+	return &http.Transport{
+		Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 16, IdleConnTimeout: 90 * time.Second,
+		// All calls share one HTTP/2 connection, so a dead one must be noticed.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
+	}
 }
 
 func dialerLike(transport *http.Transport) *websocket.Dialer {

@@ -19,7 +19,7 @@ import (
 const (
 	ackWindow    = 3 * time.Second // Slack's
 	handleWindow = 2500 * time.Millisecond
-	namingWindow = 700 * time.Millisecond
+	namingWindow = time.Second
 )
 
 const (
