@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"runtime"
 	"sync"
@@ -76,7 +77,11 @@ func (c *connector) run(ctx context.Context) error {
 		if limit := limitOf(err); limit != nil {
 			pause = max(pause, limit.RetryAfter)
 		}
-		c.log.Warn("not connected to Discord; trying again", "cause", err, "in", pause.Round(time.Millisecond), "resuming", c.session.ID != "")
+		level := slog.LevelWarn
+		if c.failures == 0 {
+			level = slog.LevelInfo // Discord ends healthy sockets every few hours
+		}
+		c.log.Log(ctx, level, "not connected to Discord; trying again", "cause", err, "in", pause.Round(time.Millisecond), "resuming", c.session.ID != "")
 		if !sleep(ctx, pause) {
 			return nil
 		}

@@ -69,7 +69,7 @@ func New(ctx context.Context, cfg Config) (*Platform, error) {
 		cfg:      cfg,
 		log:      cmp.Or(cfg.Log, slog.Default()).With("platform", name),
 		rest:     newREST(cfg.Token, cfg.Transport),
-		channels: gateway.NewCache[snowflake, channel](50_000, 24*time.Hour),
+		channels: gateway.NewCache[snowflake, channel](50_000, 30*24*time.Hour),
 		members:  gateway.NewCache[membership, member](10_000, time.Minute),
 		opened:   gateway.NewCache[snowflake, snowflake](10_000, 24*time.Hour),
 	}

@@ -74,6 +74,11 @@ func (in *inbox) onInteraction(ctx context.Context, i interaction) {
 		i.User = i.Member.User
 		in.noteMember(i.place, i.User, i.Member)
 	}
+	if i.Guild != 0 && i.In.ID == i.Channel {
+		// A command can come from a private thread, which the bot could not look up.
+		i.In.Guild = i.Guild
+		in.channels.Put(i.Channel, i.In)
+	}
 	ours, replies := make(chan bool, 1), make(chan gateway.Reply, 1)
 	if !in.urgent.Go(i.ID.String(), func() {
 		won := in.claim(ctx, i)

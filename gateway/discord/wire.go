@@ -142,6 +142,7 @@ type interaction struct {
 	ID      snowflake
 	Type    discordgo.InteractionType
 	Token   string
+	In      channel `json:"channel"`
 	Member  *member // in a guild
 	User    user    // in a DM
 	Message struct{ ID snowflake }

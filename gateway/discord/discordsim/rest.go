@@ -3,6 +3,7 @@ package discordsim
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -208,7 +209,7 @@ func (r *request) parse(raw []byte) error {
 func (r *request) parseForm(form *multipart.Reader) error {
 	for {
 		part, err := form.NextPart()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {
