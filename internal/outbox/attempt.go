@@ -1,0 +1,149 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"chatbot/gateway"
+	"chatbot/internal/ids"
+	"chatbot/sessions"
+)
+
+const (
+	// maxDraft bounds what is stored of a running turn's text. It is more than the
+	// posts of one answer can show.
+	maxDraft = 128 << 10
+	// giveUpAfter is how long a delivery is retried through an outage.
+	giveUpAfter = 24 * time.Hour
+)
+
+// attempt makes one call, storing before it what a crash must not lose, and after
+// it what must not be done again. A failure of the platform's is not its error.
+func (s *sender) attempt(ctx, current context.Context, d *sessions.Delivery, p planned) error {
+	t, _ := s.Claim.Watch()
+	to := gateway.Destination{
+		Thread: t.ID, Title: t.Title,
+		Nonce: hash(fmt.Sprint(t.ID, t.Created.UnixNano(), s.id, s.posted.Made, p.call)),
+		Again: p.call == gateway.CallCreate && s.posted.Unsure || p.call == gateway.CallUpload && s.posted.Filing,
+	}
+	if err := s.announce(ctx, t, p); err != nil {
+		return err
+	}
+	if err := s.Claim.Check(); err != nil {
+		return err
+	}
+	started := time.Now()
+	replaced, err := s.call(ctx, to, p.step)
+	if err != nil {
+		return s.recover(ctx, current, d, p.step, err)
+	}
+	s.retries.Reset()
+	if p.post.Body != "" { // the first words need not wait behind a sign of life
+		s.nextProgress = started.Add(s.limits.EditGap)
+	}
+	if p.call == gateway.CallEdit {
+		return nil // repeating an edit is harmless
+	}
+	_, more := s.plan(d)
+	return s.save(ctx, func(t *sessions.Thread) {
+		if replaced != "" {
+			t.Discard(replaced)
+		}
+		if !more && !d.Growing() {
+			t.Delivered(s.id, d.Revision)
+		}
+	})
+}
+
+// announce stores the text that is about to be shown, and that a post or file may
+// be about to exist. A delivery's first post needs no announcing: see sessions.Posted.
+func (s *sender) announce(ctx context.Context, t *sessions.Thread, p planned) error {
+	draft := p.text
+	if len(draft) > maxDraft {
+		draft = strings.ToValidUTF8(draft[:maxDraft], "")
+	}
+	stored := t.Delivery(s.id)
+	newText := draft != "" && stored != nil && stored.Answer.Text != draft
+	furtherPost := p.call == gateway.CallCreate && s.posted.Made > 0
+	s.posted.Filing = s.posted.Filing || p.call == gateway.CallUpload
+	if !newText && !furtherPost && p.call != gateway.CallUpload {
+		return nil
+	}
+	return s.save(ctx, func(t *sessions.Thread) {
+		t.Draft(s.id, draft)
+		if d := t.Delivery(s.id); d != nil && furtherPost {
+			d.Posted.Unsure = true
+		}
+	})
+}
+
+// call takes a step and notes its effect. It returns the post that it replaced, if any.
+func (s *sender) call(ctx context.Context, to gateway.Destination, st step) (replaced ids.Message, err error) {
+	posts := s.posted.Posts
+	switch st.call {
+	case gateway.CallCreate:
+		made := sessions.Post{}
+		if made.ID, err = s.Platform.Create(ctx, to, st.post); err != nil {
+			return "", err
+		}
+		if !to.Again {
+			made.Digest = digest(st.post)
+		}
+		if st.at < len(posts) {
+			replaced = posts[st.at].ID
+		}
+		s.posted.Posts = append(posts[:st.at], made)
+		s.posted.Made++
+		s.posted.Unsure, s.replace = false, false
+	case gateway.CallEdit:
+		posts[st.at].Digest = ""
+		if err = s.Platform.Edit(ctx, posts[st.at].ID, st.post); err == nil {
+			posts[st.at].Digest = digest(st.post)
+		}
+	case gateway.CallDelete:
+		if err = s.Platform.Delete(ctx, posts[st.at].ID); err == nil || errors.Is(err, gateway.ErrPostGone) {
+			s.posted.Posts, err = posts[:st.at], nil
+		}
+	case gateway.CallUpload:
+		err = s.Platform.Upload(ctx, to, *st.file)
+		s.posted.Filed = err == nil
+	}
+	return replaced, err
+}
+
+// recover decides what follows a failed call: a wait, another form of the same
+// content, or giving up.
+func (s *sender) recover(ctx, current context.Context, d *sessions.Delivery, st step, failure error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	s.Log.Warn("the platform did not take a post", "error", failure)
+	if limit, ok := errors.AsType[*gateway.RateLimitError](failure); ok {
+		if s.Pacer.Obey(ctx, limit, s.budgets(st.call)) != nil {
+			return sleep(ctx, limit.RetryAfter)
+		}
+		return nil
+	}
+	refused := errors.Is(failure, gateway.ErrRefused)
+	shutOut := errors.Is(failure, gateway.ErrThreadGone) || errors.Is(failure, gateway.ErrNotInvited)
+	switch {
+	case errors.Is(failure, gateway.ErrPostGone) && s.editsLast(st):
+		s.replace = true
+	case errors.Is(failure, gateway.ErrPostGone) && st.call == gateway.CallEdit:
+		s.posted.Posts[st.at].Digest = digest(st.post) // a new one would be out of order
+	case st.call == gateway.CallUpload && (refused || shutOut) && (d.Approval == nil || !s.posted.NoPages):
+		s.posted.NoFile = true
+	case refused && st.post.Body != "" && (d.Approval == nil || !s.posted.NoFile):
+		s.posted.NoPages = true
+	case refused || shutOut || time.Since(d.Created) > giveUpAfter:
+		s.Log.Error("gave up a post; what the agent said is in the transcript", "error", failure)
+		return s.save(ctx, func(t *sessions.Thread) { t.Abandon(s.id) })
+	default:
+		s.posted.Unsure = s.posted.Unsure || st.call == gateway.CallCreate
+		return sleep(current, s.retries.NextBackOff())
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package sessions
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"chatbot/internal/ids"
+)
+
+// ErrSettled says that an approval is no longer open.
+var ErrSettled = errors.New("the approval is no longer open")
+
+// ApprovalID names one permission request of an agent's.
+type ApprovalID string
+
+// Approval is a permission request, shown as a card.
+type Approval struct {
+	ID    ApprovalID `json:"id"`
+	Asker Person     `json:"asker"`
+	Title string     `json:"title"`
+	// Preview is Markdown that shows exactly what would run or change.
+	Preview string     `json:"preview"`
+	Options []Option   `json:"options"`
+	Ping    []ids.User `json:"ping,omitempty"`
+	// Wait is how long the card stays open.
+	Wait    time.Duration `json:"wait"`
+	Verdict *Verdict      `json:"verdict,omitempty"`
+}
+
+// Option is one of the answers that the agent offers.
+type Option struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	Allows bool   `json:"allows,omitempty"`
+	Reach  Reach  `json:"reach,omitempty"`
+}
+
+// Reach says what an option decides, beyond the request that it answers.
+type Reach string
+
+// The reaches of an option.
+const (
+	ReachOnce   Reach = ""
+	ReachThread Reach = "thread"
+	ReachBeyond Reach = "beyond" // may outlast the thread, so only an admin grants it
+)
+
+// Verdict is how an approval was settled.
+type Verdict struct {
+	Approval ApprovalID `json:"approval"`
+	State    State      `json:"state"`
+	// Option is set only when State is Decided.
+	Option Option `json:"option,omitzero"`
+	// By is who clicked, or who stopped the turn.
+	By *Person `json:"by,omitempty"`
+}
+
+// State is why an approval is closed. Only Decided can grant anything.
+type State string
+
+// The states of a settled approval.
+const (
+	Decided State = "decided"
+	Expired State = "expired" // nobody decided in time
+	Lapsed  State = "lapsed"  // its turn was stopped, ended or was interrupted
+	Unshown State = "unshown" // the platform would not take its card
+)
+
+// Open adds a card to the running turn. It reports false if the turn is being
+// stopped, and nobody is to be asked.
+func (t *Thread) Open(a Approval) bool {
+	if t.Turn == nil || t.Turn.StoppedBy != nil {
+		return false
+	}
+	settled := slices.ContainsFunc(t.Turn.Verdicts, func(v Verdict) bool { return v.Approval == a.ID })
+	if !settled && t.card(a.ID) == nil {
+		t.deliver(Delivery{Approval: &a})
+		t.Audit(Event{
+			Kind: EventRequest, User: a.Asker.ID, Name: a.Asker.Name, Turn: t.Turn.ID, Approval: a.ID,
+			Content: a.Title + "\n" + a.Preview,
+		})
+	}
+	return true
+}
+
+// Pending returns an approval that is still open, or nil.
+func (t *Thread) Pending(id ApprovalID) *Approval {
+	if d := t.card(id); d != nil && d.Approval.Verdict == nil {
+		return d.Approval
+	}
+	return nil
+}
+
+// Settle closes an open approval. The first verdict stands: any later one gets ErrSettled.
+func (t *Thread) Settle(v Verdict) error {
+	if t.Pending(v.Approval) == nil {
+		return ErrSettled
+	}
+	t.settle(t.card(v.Approval), v)
+	return nil
+}
+
+func (t *Thread) settle(d *Delivery, v Verdict) {
+	d.Approval.Verdict = &v
+	d.Revision++
+	t.Turn.Verdicts = append(t.Turn.Verdicts, v)
+
+	event := Event{Kind: EventVerdict, Turn: t.Turn.ID, Approval: v.Approval, Detail: string(v.State), Content: v.Option.Name}
+	if v.By != nil {
+		event.User, event.Name = v.By.ID, v.By.Name
+	}
+	if v.State == Decided {
+		event.Detail, event.Option = "rejected", v.Option.ID
+		if v.Option.Allows {
+			event.Detail = "allowed"
+		}
+	}
+	t.Audit(event)
+}
+
+// CloseCards settles the open approvals of a turn that is ending.
+func (t *Thread) CloseCards() {
+	for i := range t.Outbox {
+		if a := t.Outbox[i].Approval; a != nil && a.Verdict == nil {
+			t.settle(&t.Outbox[i], Verdict{Approval: a.ID, State: Lapsed, By: t.Turn.StoppedBy})
+		}
+	}
+}
+
+func (t *Thread) card(id ApprovalID) *Delivery {
+	return t.find(func(d *Delivery) bool { return d.Approval != nil && d.Approval.ID == id })
+}

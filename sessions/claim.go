@@ -1,0 +1,197 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"chatbot/internal/ids"
+)
+
+var (
+	// ErrNoClaim says that a thread has no work, or that it has a live owner.
+	ErrNoClaim = errors.New("the thread is not there to be taken")
+	// ErrReleased says that a claim is over: the thread ran out of work, or
+	// another replica took it.
+	ErrReleased = errors.New("the claim on the thread is over")
+)
+
+// Claim is the ownership of one thread, for as long as it has work. Every write
+// through it checks its term. It is safe for concurrent use.
+type Claim struct {
+	lease *Lease
+	id    ids.Thread
+	term  string
+
+	writing sync.Mutex // guards record; taken before watching
+	record  Record
+
+	watching sync.Mutex // guards all below
+	thread   *Thread
+	changed  chan struct{}
+}
+
+// Claim takes a thread that has work, unless another replica that is alive has
+// it. The caller must hold no earlier claim on it: a term of this replica's own
+// is taken for that of a process which has died.
+func (l *Lease) Claim(ctx context.Context, id ids.Thread) (*Claim, error) {
+	c := &Claim{lease: l, id: id, term: NewID(), changed: make(chan struct{})}
+	var err error
+	if c.record, err = l.store.backend.Load(ctx, id); err != nil {
+		return nil, err
+	}
+	err = c.write(ctx, func(t *Thread) error {
+		if t.Owner.Term == c.term { // an earlier attempt got through after all
+			return nil
+		}
+		if !t.HasWork() {
+			return ErrNoClaim
+		}
+		if other := t.Owner.Replica; other != "" && other != l.replica {
+			if alive, err := l.store.backend.Get(ctx, leaseKey(other)); err != nil {
+				return err
+			} else if alive != "" {
+				return ErrNoClaim
+			}
+		}
+		t.claim(Owner{Replica: l.replica, Term: c.term})
+		t.Start()
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Check returns an error unless it is safe to act for the thread.
+func (c *Claim) Check() error {
+	if t, _ := c.Watch(); c.Over(t) {
+		return ErrReleased
+	}
+	return c.lease.Check()
+}
+
+// Watch returns the newest record seen, which is shared and must not be changed,
+// and a channel that is closed when there is a newer one.
+func (c *Claim) Watch() (*Thread, <-chan struct{}) {
+	c.watching.Lock()
+	defer c.watching.Unlock()
+	return c.thread, c.changed
+}
+
+// Await returns once the record is as wanted, or ctx has ended.
+func (c *Claim) Await(ctx context.Context, wanted func(*Thread) bool) error {
+	for {
+		t, changed := c.Watch()
+		if wanted(t) {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// Until returns a context that ends once the record is as wanted. The caller must
+// call stop.
+func (c *Claim) Until(ctx context.Context, wanted func(*Thread) bool) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		_ = c.Await(ctx, wanted)
+		cancel()
+	})
+	return ctx, func() {
+		cancel()
+		watcher.Wait()
+	}
+}
+
+// Over reports whether a record shows that the claim has ended.
+func (c *Claim) Over(t *Thread) bool { return t.Owner.Term != c.term }
+
+// Refresh looks for what others have written.
+func (c *Claim) Refresh(ctx context.Context) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	return c.reload(ctx)
+}
+
+// Update is [Store.Update] for the owner, and waits out a failing backend for as
+// long as the lease lasts. A write whose outcome was unclear may be applied twice,
+// which the owner's transitions allow for.
+func (c *Claim) Update(ctx context.Context, change func(*Thread) error) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	return c.write(ctx, func(t *Thread) error {
+		if c.Over(t) {
+			return ErrReleased
+		}
+		return change(t)
+	})
+}
+
+func (c *Claim) write(ctx context.Context, change func(*Thread) error) error {
+	for {
+		t, w, err := c.lease.store.prepare(c.id, c.record, change)
+		if err != nil {
+			return err
+		}
+		err = c.persist(ctx, func() error { return c.lease.store.backend.Write(ctx, w) })
+		if err == nil {
+			c.publish(w.Swap.Next, t)
+		}
+		if !errors.Is(err, ErrConflict) {
+			return err
+		}
+		if err := c.reload(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *Claim) reload(ctx context.Context) error {
+	var record Record
+	err := c.persist(ctx, func() (err error) {
+		record, err = c.lease.store.backend.Load(ctx, c.id)
+		return err
+	})
+	if err != nil || record.Version == c.record.Version {
+		return err
+	}
+	t, err := decode(c.id, record)
+	if err == nil {
+		c.publish(record, t)
+	}
+	return err
+}
+
+// persist repeats call until the backend gives an answer, or the lease lapses.
+func (c *Claim) persist(ctx context.Context, call func() error) error {
+	pace := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, Multiplier: 2, MaxInterval: time.Second}
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		if err := c.lease.Check(); err != nil {
+			return struct{}{}, backoff.Permanent(err)
+		}
+		err := call()
+		if errors.Is(err, ErrConflict) || errors.Is(err, ErrDuplicate) || errors.Is(err, ErrOverLimit) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(time.Minute))
+	return err
+}
+
+func (c *Claim) publish(record Record, t *Thread) {
+	c.record = record
+	c.watching.Lock()
+	defer c.watching.Unlock()
+	close(c.changed)
+	c.thread, c.changed = t, make(chan struct{})
+}

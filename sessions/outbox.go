@@ -1,0 +1,200 @@
+package sessions
+
+import (
+	"slices"
+	"time"
+
+	"chatbot/internal/ids"
+)
+
+// maxOutbox is how many deliveries may wait before the thread takes no more
+// questions or notices.
+const maxOutbox = 64
+
+// DeliveryID names a delivery within its thread.
+type DeliveryID int
+
+// Delivery is something that the thread is to show, and the posts that show it so
+// far. It holds facts, not wording, and exactly one of its kinds is set. It leaves
+// the outbox when its posts show its last state.
+type Delivery struct {
+	ID      DeliveryID `json:"id"`
+	Created time.Time  `json:"created"`
+
+	Answer   *Answer   `json:"answer,omitempty"`
+	Approval *Approval `json:"approval,omitempty"`
+	Queued   *Queued   `json:"queued,omitempty"`
+	Menu     *Menu     `json:"menu,omitempty"`
+	Notice   *Notice   `json:"notice,omitempty"`
+
+	// Withdrawn says that its posts are to be deleted.
+	Withdrawn bool `json:"withdrawn,omitempty"`
+	// Revision rises with each change above, and Shown is the last that was posted.
+	Revision int    `json:"revision"`
+	Shown    int    `json:"shown,omitempty"`
+	Posted   Posted `json:"posted,omitzero"`
+}
+
+// Answer is the post that grows during a turn and then holds its result.
+type Answer struct {
+	Turn TurnID `json:"turn"`
+	// Text holds, while the turn runs, at least all that has been posted.
+	Text string `json:"text,omitempty"`
+	// Result is set when the turn has ended, less its text and its tools.
+	Result *Result `json:"result,omitempty"`
+	Tools  int     `json:"tools,omitempty"`
+}
+
+// Queued says that a question waits.
+type Queued struct {
+	Turn  TurnID `json:"turn"`
+	Ahead int    `json:"ahead"`
+}
+
+// Menu asks which repository the thread is about.
+type Menu struct {
+	Repos []string `json:"repos"`
+}
+
+// Notice is the gateway's own word to the thread.
+type Notice struct {
+	// Line is plain text, and Text is Markdown to show below it.
+	Line string `json:"line"`
+	Text string `json:"text,omitempty"`
+	// FileName and File are set when it comes with a file.
+	FileName string `json:"file_name,omitempty"`
+	File     []byte `json:"file,omitempty"`
+}
+
+// Posted is what the platform holds of a delivery.
+type Posted struct {
+	Posts []Post `json:"posts,omitempty"`
+	// Made counts the posts made, so that each has a nonce of its own.
+	Made int `json:"made,omitempty"`
+	// Unsure is set when one more may exist. It is stored before any post but the
+	// first is attempted.
+	Unsure bool `json:"unsure,omitempty"`
+	// Filing is stored before its file is attempted, and Filed after.
+	Filing bool `json:"filing,omitempty"`
+	Filed  bool `json:"filed,omitempty"`
+	// NoFile and NoPages record that the platform refused one form of the content.
+	NoFile  bool `json:"no_file,omitempty"`
+	NoPages bool `json:"no_pages,omitempty"`
+}
+
+// Post is one message of ours.
+type Post struct {
+	ID ids.Message `json:"id"`
+	// Digest stands for what it shows, and is empty if that is not known.
+	Digest string `json:"digest,omitempty"`
+}
+
+// Due reports whether the delivery's posts are behind. A running turn's always are.
+func (d Delivery) Due() bool { return d.Shown != d.Revision || d.Growing() }
+
+// Growing reports whether the delivery is a running turn's answer.
+func (d Delivery) Growing() bool { return d.Answer != nil && d.Answer.Result == nil }
+
+// last reports whether the delivery can change no more.
+func (d Delivery) last() bool {
+	return d.Withdrawn || d.Notice != nil ||
+		d.Answer != nil && d.Answer.Result != nil ||
+		d.Approval != nil && d.Approval.Verdict != nil
+}
+
+// doubt allows for a write that an owner made, and died before recording.
+func (d *Delivery) doubt() {
+	if !d.Due() {
+		return
+	}
+	d.Posted.Unsure = d.Posted.Unsure || d.Posted.Made == 0 && len(d.Posted.Posts) == 0
+	if n := len(d.Posted.Posts); n > 0 {
+		d.Posted.Posts[n-1].Digest = ""
+	}
+}
+
+// Notify tells the thread something, unless its posts are backed up.
+func (t *Thread) Notify(n Notice) {
+	if !t.backedUp() {
+		t.deliver(Delivery{Notice: &n})
+	}
+}
+
+// Delivery returns a delivery that is still in the outbox, or nil.
+func (t *Thread) Delivery(id DeliveryID) *Delivery {
+	return t.find(func(d *Delivery) bool { return d.ID == id })
+}
+
+// Record notes what the platform now holds of a delivery. A stop reaction on any
+// of its posts finds the thread from then on.
+func (t *Thread) Record(id DeliveryID, posted Posted) {
+	d := t.Delivery(id)
+	if d == nil {
+		return
+	}
+	for _, post := range posted.Posts {
+		if !slices.ContainsFunc(d.Posted.Posts, func(known Post) bool { return known.ID == post.ID }) {
+			t.Link(post.ID)
+		}
+	}
+	d.Posted = posted
+}
+
+// Discard has a post deleted that another has replaced.
+func (t *Thread) Discard(post ids.Message) {
+	t.deliver(Delivery{Withdrawn: true, Posted: Posted{Posts: []Post{{ID: post}}}})
+}
+
+// Draft keeps a running turn's text, so that an interruption can still show it.
+func (t *Thread) Draft(id DeliveryID, text string) {
+	if d := t.Delivery(id); d != nil && d.Growing() {
+		d.Answer.Text = text
+	}
+}
+
+// Delivered notes that a delivery's posts show this revision.
+func (t *Thread) Delivered(id DeliveryID, revision int) {
+	if d := t.Delivery(id); d != nil {
+		d.Shown = revision
+	}
+	t.Outbox = slices.DeleteFunc(t.Outbox, func(d Delivery) bool { return d.last() && !d.Due() })
+}
+
+// Abandon gives up a delivery that cannot be posted. Nobody can press a card
+// that is not there, so the agent is refused at once.
+func (t *Thread) Abandon(id DeliveryID) {
+	if d := t.Delivery(id); d != nil && d.Approval != nil && d.Approval.Verdict == nil {
+		t.settle(d, Verdict{Approval: d.Approval.ID, State: Unshown})
+	}
+	t.Outbox = slices.DeleteFunc(t.Outbox, func(d Delivery) bool { return d.ID == id })
+}
+
+func (t *Thread) deliver(d Delivery) {
+	t.LastDelivery++
+	d.ID, d.Created, d.Revision = t.LastDelivery, t.Updated, 1
+	t.Outbox = append(t.Outbox, d)
+}
+
+func (t *Thread) withdraw(match func(*Delivery) bool) {
+	for i := range t.Outbox {
+		if d := &t.Outbox[i]; !d.Withdrawn && match(d) {
+			d.Withdrawn = true
+			d.Revision++
+		}
+	}
+}
+
+func (t *Thread) backedUp() bool { return len(t.Outbox) >= maxOutbox }
+
+func (t *Thread) answer(id TurnID) *Delivery {
+	return t.find(func(d *Delivery) bool { return d.Answer != nil && d.Answer.Turn == id })
+}
+
+func (t *Thread) find(match func(*Delivery) bool) *Delivery {
+	for i := range t.Outbox {
+		if match(&t.Outbox[i]) {
+			return &t.Outbox[i]
+		}
+	}
+	return nil
+}

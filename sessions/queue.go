@@ -1,0 +1,151 @@
+package sessions
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"chatbot/internal/ids"
+)
+
+// MaxQueue is how many jobs may wait in one thread.
+const MaxQueue = 10
+
+// ErrFull refuses a job because too many, or too many posts, are waiting already.
+var ErrFull = errors.New("the thread's queue is full")
+
+// TurnID names a question and the turn that answers it, in buttons and in the log.
+type TurnID string
+
+// Job is something that waits for the owner: a question, or else a chore.
+type Job struct {
+	Question
+	Chore Chore `json:"chore,omitempty"`
+}
+
+// Chore is a job for the thread's agent or workspace. It goes through the queue
+// because only the owner has those, and they are at rest only between turns.
+type Chore string
+
+// The chores. From ChoreNew on, each does all that the one before does.
+const (
+	ChoreDiff   Chore = "diff"   // the thread's changes are posted
+	ChoreNew    Chore = "new"    // the next question starts a fresh session
+	ChoreClose  Chore = "close"  // the bot stops following the thread
+	ChoreForget Chore = "forget" // what was said and done in it is erased
+)
+
+// Question is a prompt that has been accepted.
+type Question struct {
+	ID      TurnID      `json:"id"`
+	Message ids.Message `json:"message,omitempty"`
+	Asker   Person      `json:"asker"`
+	Text    string      `json:"text,omitempty"`
+	// Attachments names the files that came with it.
+	Attachments []string `json:"attachments,omitempty"`
+	Context     []Quote  `json:"context,omitempty"`
+	// Latecomer is set when the bot has not seen the thread's earlier messages.
+	Latecomer bool `json:"latecomer,omitempty"`
+	// Sent is by the platform's clock, so that it compares with a stop's.
+	Sent time.Time `json:"sent,omitzero"`
+}
+
+// Ask queues a question. Its write fails with ErrDuplicate if the message has
+// been taken before.
+func (t *Thread) Ask(q Question) error {
+	if q.Message != "" {
+		t.Take(q.Message)
+	}
+	if len(t.Queue) >= MaxQueue || t.backedUp() {
+		return ErrFull
+	}
+	q.Latecomer = q.Latecomer && !t.Followed()
+	t.Join(q.Asker)
+	q.Context, t.Audience.Context = Latest(append(q.Context, t.Audience.Context...)), nil
+	if q.Asker.Bot {
+		t.Audience.BotRun++
+	}
+	ahead := len(t.questions())
+	if t.Turn != nil {
+		ahead++
+	}
+	if ahead > 0 {
+		t.deliver(Delivery{Queued: &Queued{Turn: q.ID, Ahead: ahead}})
+	}
+	t.Queue = append(t.Queue, Job{Question: q})
+	t.Audit(Event{Kind: EventAsk, User: q.Asker.ID, Name: q.Asker.Name, Turn: q.ID, Content: q.Text})
+	return nil
+}
+
+// Request queues a chore, unless the same one is last in the queue already.
+func (t *Thread) Request(chore Chore, id TurnID, by Person) error {
+	if n := len(t.Queue); n > 0 && t.Queue[n-1].Chore == chore {
+		return nil
+	}
+	if len(t.Queue) >= MaxQueue {
+		return ErrFull
+	}
+	t.Queue = append(t.Queue, Job{Question: Question{ID: id, Asker: by}, Chore: chore})
+	return nil
+}
+
+// Next returns the job that is first in the queue, if it can run.
+func (t *Thread) Next() *Job {
+	if len(t.Queue) == 0 || t.Queue[0].Chore == "" && t.Repo == "" {
+		return nil
+	}
+	return &t.Queue[0]
+}
+
+// Done carries out the record's part of a chore, and reports false if that chore
+// was not next.
+func (t *Thread) Done(id TurnID) bool {
+	job := t.Next()
+	if job == nil || job.ID != id || job.Chore == "" || t.Turn != nil {
+		return false
+	}
+	t.Queue = t.Queue[1:]
+	t.Audit(Event{Kind: EventKind(job.Chore), User: job.Asker.ID, Name: job.Asker.Name})
+	if job.Chore == ChoreDiff {
+		return true
+	}
+	t.Session = Session{Since: t.Turns}
+	t.Audience.Context = nil
+	// A question that came after the chore has opened the thread again.
+	if job.Chore != ChoreNew && len(t.questions()) == 0 {
+		t.Audience = Audience{Askers: t.Audience.Askers}
+	}
+	if job.Chore == ChoreForget {
+		t.Erase()
+	}
+	return true
+}
+
+// Erase drops the transcript, and the content of the thread's audit events.
+func (t *Thread) Erase() {
+	t.Title = ""
+	t.with.erase = true
+}
+
+// ChooseRepo settles the thread's repository, so that its questions can run.
+func (t *Thread) ChooseRepo(name string) {
+	t.Repo = name
+	t.withdraw(func(d *Delivery) bool { return d.Menu != nil })
+}
+
+// OfferRepos shows a menu of repositories, unless one is showing.
+func (t *Thread) OfferRepos(names []string) {
+	if !slices.ContainsFunc(t.Outbox, func(d Delivery) bool { return d.Menu != nil && !d.Withdrawn }) {
+		t.deliver(Delivery{Menu: &Menu{Repos: names}})
+	}
+}
+
+// questions returns the queue without its chores.
+func (t *Thread) questions() []Job {
+	return slices.DeleteFunc(slices.Clone(t.Queue), func(j Job) bool { return j.Chore != "" })
+}
+
+// unqueue takes back the post that says that a question waits.
+func (t *Thread) unqueue(id TurnID) {
+	t.withdraw(func(d *Delivery) bool { return d.Queued != nil && d.Queued.Turn == id })
+}

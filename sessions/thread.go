@@ -1,0 +1,81 @@
+package sessions
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+
+	"chatbot/internal/ids"
+)
+
+// Format is the version of what this program stores.
+const Format = 1
+
+// Thread is the record of one conversation.
+type Thread struct {
+	Format  int         `json:"format"`
+	ID      ids.Thread  `json:"id"`
+	Channel ids.Channel `json:"channel"`
+	Direct  bool        `json:"direct,omitempty"`
+	Title   string      `json:"title,omitempty"`
+	Created time.Time   `json:"created"`
+	// Updated is the time of the write. Transitions read it as the present.
+	Updated time.Time `json:"updated"`
+
+	Owner    Owner    `json:"owner,omitzero"`
+	Audience Audience `json:"audience,omitzero"`
+	// Repo is empty until one has been chosen, and questions wait for that.
+	Repo    string  `json:"repo,omitempty"`
+	Session Session `json:"session,omitzero"`
+	Verbose bool    `json:"verbose,omitempty"`
+
+	Queue []Job `json:"queue,omitempty"`
+	Turn  *Turn `json:"turn,omitempty"`
+	// Turns counts the turns that have ended.
+	Turns int `json:"turns,omitempty"`
+
+	Outbox []Delivery `json:"outbox,omitempty"`
+	// LastDelivery is the highest id that the outbox has given out.
+	LastDelivery DeliveryID `json:"last_delivery,omitempty"`
+
+	with effects
+}
+
+// Owner names the replica that has the thread's workspace. Term is set only
+// while that replica works on the thread, so a term that is found by someone who
+// does not hold it means that the work was cut short.
+type Owner struct {
+	Replica ReplicaID `json:"replica"`
+	Term    string    `json:"term,omitempty"`
+}
+
+// Session is the agent's side of the thread.
+type Session struct {
+	// ID is the agent's own, and empty until a turn has reached one.
+	ID    string `json:"id,omitempty"`
+	Agent string `json:"agent,omitempty"`
+	// Since is the number of turns that belong to earlier, abandoned sessions.
+	Since int `json:"since,omitempty"`
+	// Refill is set while the agent has yet to be told the turns after Since.
+	Refill bool `json:"refill,omitempty"`
+	// Spent is the total cost that the agent last reported.
+	Spent Micros `json:"spent,omitempty"`
+}
+
+// Person is someone in chat, under the name that they had at the time.
+type Person struct {
+	ID   ids.User `json:"id"`
+	Name string   `json:"name,omitempty"`
+	Bot  bool     `json:"bot,omitempty"`
+}
+
+// HasWork reports whether the thread needs an owner.
+func (t *Thread) HasWork() bool {
+	return t.Turn != nil || t.Next() != nil || slices.ContainsFunc(t.Outbox, Delivery.Due)
+}
+
+// NewID returns 60 random bits that are short enough to read out.
+func NewID() string {
+	return strings.ToLower(rand.Text()[:12])
+}
