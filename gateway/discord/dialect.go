@@ -15,6 +15,7 @@ var dialect = markdown.Dialect{
 	Markup:     true,
 	AngleLinks: true,
 	FixedFence: true,
+	Greedy:     true,
 	MaxHeading: 3,
 	Tables:     markdown.Records,
 

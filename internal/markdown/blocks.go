@@ -38,7 +38,7 @@ type line struct {
 	node    ast.Node
 	from    int  // where its block's text starts in the window, or its own if it is code
 	end     int  // the offset after it in the window
-	settled bool // no later text can change it, or a line before it
+	settled bool // no further source line can change it, or a line before it
 }
 
 // box is a quote or a list item.
@@ -125,16 +125,10 @@ func (w *walker) emit(l line) {
 	w.lines = append(w.lines, l)
 }
 
-// emitWhole emits a line that is settled once its last source line is complete.
+// emitWhole emits a line that nothing after its last source line can change.
 func (w *walker) emitWhole(l line, last int) {
-	l.end = lineEnd(w.src, last)
-	l.settled = w.src[l.end-1] == '\n'
+	l.end, l.settled = lineEnd(w.src, last), true
 	w.emit(l)
-}
-
-// followed reports whether a complete line comes after an offset.
-func (w *walker) followed(end int) bool {
-	return strings.Contains(w.src[end:], "\n")
 }
 
 func (w *walker) list(list *ast.List, boxes []box) {
@@ -159,20 +153,19 @@ func (w *walker) list(list *ast.List, boxes []box) {
 	}
 }
 
-// paragraph settles a line only once the next is complete, since that one could
+// paragraph settles a line only once there is a next, since that one could
 // make it a heading or the header of a table.
 func (w *walker) paragraph(p *ast.Paragraph, l line) {
 	in := w.inlines(p)
-	_, beforeTable := p.NextSibling().(*gfm.Table)
 	last := p.Source()[len(p.Source())-1]
-	ends := append(in.breaks, lineBreak{len(in.spans), last.Start, !beforeTable})
+	in.breaks = append(in.breaks, lineBreak{len(in.spans), last.Start, true})
 	from := 0
-	for _, b := range ends {
+	for _, b := range in.breaks {
 		l.end = lineEnd(w.src, b.at)
 		parts := splitLines(in.spans[from:b.spans])
 		for i, part := range parts {
 			l.spans = w.d.tidy(part)
-			l.settled = i == len(parts)-1 && b.closed && w.followed(l.end)
+			l.settled = i == len(parts)-1 && b.closed && l.end < len(w.src)
 			w.emit(l)
 			l.starts = false
 		}

@@ -28,6 +28,9 @@ type Dialect struct {
 	AngleLinks bool
 	// FixedFence is set when any three backticks open or close a code block.
 	FixedFence bool
+	// Greedy is set when a marker pairs with the next closer, even if the marker
+	// is inside a word and the closer inside code.
+	Greedy bool
 	// MaxHeading is the deepest heading; deeper ones turn bold. Zero means all.
 	MaxHeading int
 	// Rules and Tasks are set when the platform draws rules and task boxes. If

@@ -9,12 +9,16 @@ import (
 // invisible is a zero-width space.
 const invisible = "\u200b"
 
+// maybe holds the place of a backslash that is needed only if the page turns out
+// to have a closer. Text cannot hold it, as it is not printable.
+const maybe = "\x00"
+
 var (
 	// blockStart matches up to the character that makes a line a heading, quote,
 	// list item, rule or table.
 	blockStart = regexp.MustCompile(`^(?:(#)#*(?:\s|$)|(>)|([-+])(?:\s|$)|([-=:])[-=:|\s]*$|\d+([.)])(?:\s|$))`)
 	entity     = regexp.MustCompile(`^&#?\w{1,32}(?:;|$)`)
-	subscript  = regexp.MustCompile(`^\[[[:alnum:]]{0,32}\](?:[^(\[]|$)`)
+	underscore = regexp.MustCompile(`(?:^|[^\\])(?:\\\\)*_\b`) // one that can close italics
 )
 
 // Escape returns text as inline Markdown that renders literally, wherever in a
@@ -40,7 +44,21 @@ func (d Dialect) Literal(text string) string {
 	for i, l := range lines {
 		lines[i], _ = d.inline(d.tidy([]span{{text: l}}), atLineStart)
 	}
-	return strings.Join(lines, "\n")
+	return strings.ReplaceAll(strings.Join(lines, "\n"), maybe, `\`) // any page may follow
+}
+
+// resolve decides each maybe on a finished page.
+func resolve(page string) string {
+	if !strings.Contains(page, maybe) {
+		return page
+	}
+	if underscore.MatchString(page) {
+		page = strings.ReplaceAll(page, maybe+"_", `\_`)
+	}
+	if strings.Contains(page, "](") {
+		page = strings.ReplaceAll(page, maybe+"[", `\[`)
+	}
+	return strings.ReplaceAll(page, maybe, "")
 }
 
 // escape disarms what could be read as markup, and leaves the rest alone. It
@@ -58,7 +76,10 @@ func (d *Dialect) escape(text string, where place) string {
 		}
 	}
 	out := make([]byte, 0, len(text)+8)
-	inAngle := false
+	inAngle, unsure := false, ""
+	if d.Greedy {
+		unsure = maybe
+	}
 	for i := 0; i < len(text); i++ {
 		c := text[i]
 		switch {
@@ -66,18 +87,29 @@ func (d *Dialect) escape(text string, where place) string {
 			out, inAngle = append(out, "&lt;"...), true
 		case d.Entities && c == '>' && inAngle:
 			out, inAngle = append(out, "&gt;"...), false
-		case d.Entities && c == '&' && entity.MatchString(text[i:]):
+		case d.Entities && c == '&' && entity.MatchString(text[i:min(i+40, len(text))]):
 			out = append(out, "&amp;"...)
-		case c == '[' && i > 0 && where != inCell && subscript.MatchString(text[i:]):
+		case c == '[' && i > 0 && where != inCell && isSubscript(text[i:]):
 			n := strings.IndexByte(text[i:], ']')
-			out, i = append(out, text[i:i+n+1]...), i+n
+			out, i = append(out, unsure+text[i:i+n+1]...), i+n
 		case i == marker || isMarkup(text, i):
 			out = append(out, '\\', c)
+		case c == '_':
+			out = append(out, unsure+"_"...)
 		default:
 			out = append(out, c)
 		}
 	}
 	return string(out)
+}
+
+// isSubscript reports whether text starts like "[0]", and not like a link.
+func isSubscript(text string) bool {
+	i := 1
+	for i < len(text) && alphanumeric(text[i]) {
+		i++
+	}
+	return strings.HasPrefix(text[i:], "]") && !strings.HasPrefix(text[i:], "](")
 }
 
 func isMarkup(text string, i int) bool {

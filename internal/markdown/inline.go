@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"bytes"
 	"strings"
 	"unicode"
 )
@@ -57,14 +58,20 @@ func (d *Dialect) inline(spans []span, where place) (text string, inexact bool) 
 			w.out = append(w.out, "<"+s.url+">"...)
 			continue
 		}
+		if d.Greedy && s.code && strings.ContainsAny(s.text, "*~") {
+			s.style = 0
+		}
 		if d.Markup {
 			w.restyle(s, spans[min(i+1, len(spans)-1)].style)
+		}
+		if s.code && d.Markup && bytes.HasSuffix(w.out, []byte("`")) { // or the two would be one run
+			w.out = append(w.out, invisible...)
 		}
 		shown, altered := d.content(s, at)
 		w.out, w.space, inexact = append(w.out, shown...), trailing, inexact || altered
 	}
 	w.closeFrom(0)
-	return string(w.out), inexact
+	return d.breakMentions(string(w.out)), inexact
 }
 
 func (d *Dialect) content(s span, where place) (text string, inexact bool) {
@@ -72,7 +79,7 @@ func (d *Dialect) content(s span, where place) (text string, inexact bool) {
 		if s.url != "" {
 			where = inCell
 		}
-		return d.escape(d.breakMentions(printable(s.text)), where), false
+		return d.escape(printable(s.text), where), false
 	}
 	code, inexact := d.safeCode(s.text)
 	if d.FixedFence && spanTicks(code) >= minFence {

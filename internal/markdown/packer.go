@@ -14,6 +14,7 @@ import (
 // away.
 type packer struct {
 	pages []Page
+	stop  int // if not 0, lines are dropped once there are this many pages
 	sheet sheet
 	lines []line // those on the sheet
 
@@ -44,7 +45,7 @@ func (p *packer) add(lines ...line) {
 			p.starts = true
 		}
 		// Parts of a line that were escaped apart could join into a token.
-		if l.glued && d.PageSize > 0 && len(p.lines) > 0 {
+		if l.glued && (d.Markup || d.PageSize > 0) && len(p.lines) > 0 {
 			p.sheet.inexact = p.sheet.inexact || l.kind == codeLine
 			p.turn()
 		}
@@ -62,7 +63,7 @@ func blank(spans []span) bool {
 }
 
 func (p *packer) place(l line) {
-	for {
+	for p.stop == 0 || len(p.pages) < p.stop {
 		if l.starts && l.kept == 0 && p.sheet.halfFull() && p.sheet.last != headingLine {
 			p.mark, p.marked = len(p.lines), p.sheet
 		}

@@ -43,6 +43,7 @@ func (p *Pager) Pages(text string, done bool, limit int) (pages []Page, more boo
 		settled, open := p.reader.rest(text, done)
 		draft.add(settled...)
 		finished = len(draft.pages)
+		draft.stop = finished + 1
 		draft.add(open...)
 	}
 	if limit > 0 && finished >= limit {

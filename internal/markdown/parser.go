@@ -40,8 +40,8 @@ var grammar = parser.New(
 		util.Prioritized(parser.NewEmphasisParser(), 400),
 		util.Prioritized[parser.InlineParser](addressParser{}, 500),
 	),
-	parser.WithParagraphTransformers(util.Prioritized[parser.ParagraphTransformer](narrowTables{}, 100)),
-	parser.WithExtensions(extension.TableParser, extension.StrikethroughParser, extension.TaskListItemParser),
+	parser.WithParagraphTransformers(util.Prioritized[parser.ParagraphTransformer](saneTables{}, 100)),
+	parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser(), extension.NewTaskListItemParser()),
 )
 
 // guarded opens its block only where allowed.
@@ -72,14 +72,16 @@ func shallow(n ast.Node) bool {
 	return depth < maxDepth
 }
 
-// narrowTables hides an overly wide delimiter row from the table parser, which
-// pads every row to its width.
-type narrowTables struct{}
+// saneTables hides two kinds of delimiter row from the table parser: an overly
+// wide one, to which it would pad every row, and one without a bar, which it
+// accepts or not depending on what follows.
+type saneTables struct{}
 
-func (narrowTables) Transform(p *ast.Paragraph, r text.Reader, _ parser.Context) {
+func (saneTables) Transform(p *ast.Paragraph, r text.Reader, _ parser.Context) {
 	for i, segment := range p.Source() {
 		row := segment.Bytes(r.Source())
-		if i > 0 && bytes.Count(row, []byte("|")) > maxColumns+1 && len(bytes.Trim(row, "|:- \t\r\n")) == 0 {
+		bars := bytes.Count(row, []byte("|"))
+		if i > 0 && (bars == 0 || bars > maxColumns+1) && len(bytes.Trim(row, "|:- \t\r\n")) == 0 {
 			rest := ast.NewParagraph()
 			rest.SetSource(p.Source()[i:])
 			p.SetSource(p.Source()[:i])

@@ -30,10 +30,7 @@ func (r *reader) next(text string) (lines []line, ok bool) {
 		return nil, false
 	}
 	window := text[r.pos : r.pos+r.size]
-	src := r.carry + window[:strings.LastIndexByte(window, '\n')+1]
-	if len(src) > len(r.carry) {
-		lines = r.parse(src)
-	}
+	src, lines := r.completeLines(window)
 	switch n := countSettled(lines); {
 	case n > 0:
 		lines = lines[:n]
@@ -46,6 +43,15 @@ func (r *reader) next(text string) (lines []line, ok bool) {
 	last := lines[len(lines)-1]
 	*r = reader{d: r.d, pos: r.pos + last.end - len(r.carry), carry: reopen(src, last.node), boxes: last.boxes}
 	return lines, true
+}
+
+// completeLines parses a window up to its last line break.
+func (r *reader) completeLines(window string) (src string, lines []line) {
+	src = r.carry + window[:lineStart(window, len(window))]
+	if len(src) == len(r.carry) {
+		return src, nil
+	}
+	return src, r.parse(src)
 }
 
 // partOfLine reads the start of a line that is longer than any window.
@@ -68,12 +74,17 @@ func (r *reader) partOfLine(window string) []line {
 // can change, and the others.
 func (r *reader) rest(text string, done bool) (settled, open []line) {
 	src := r.carry + text[r.pos:]
-	lines := r.parse(src)
-	if done || len(lines) == 0 {
-		return lines, nil
+	if done {
+		return r.parse(src), nil
 	}
+	complete, lines := r.completeLines(text[r.pos:])
 	n := countSettled(lines)
-	settled = lines[:n]
+	if settled = lines[:n]; complete != src {
+		lines = r.parse(src)
+	}
+	if len(lines) == 0 {
+		return nil, nil
+	}
 	if mended := mend(src, lines[len(lines)-1]); mended != src {
 		lines = r.parse(mended)
 	}

@@ -1,6 +1,9 @@
 package markdown
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+)
 
 // sheet is a page being written. A copy stays valid while the original grows.
 type sheet struct {
@@ -25,7 +28,7 @@ func (s sheet) length() int {
 	if s.ticks == 0 {
 		return s.size
 	}
-	return s.size + 2*s.ticks + len(s.lang) + len("\n")
+	return s.size + 2*s.ticks + len(s.lang) + len(s.codeEnd())
 }
 
 func (s sheet) fits() bool {
@@ -37,7 +40,7 @@ func (s sheet) halfFull() bool {
 }
 
 func (s sheet) page() Page {
-	return Page{Text: string(s.text) + s.fenced(), Inexact: s.inexact}
+	return Page{Text: resolve(string(s.text) + s.fenced()), Inexact: s.inexact}
 }
 
 func (s sheet) fenced() string {
@@ -45,7 +48,16 @@ func (s sheet) fenced() string {
 		return ""
 	}
 	fence := strings.Repeat("`", s.ticks)
-	return fence + s.lang + string(s.code) + "\n" + fence
+	return fence + s.lang + string(s.code) + s.codeEnd() + fence
+}
+
+// codeEnd gives a block of empty lines a space. A greedy parser would otherwise
+// take the closing fence for its content, and turn later code into Markdown.
+func (s sheet) codeEnd() string {
+	if s.d.Greedy && len(bytes.TrimLeft(s.code, "\n")) == 0 {
+		return " \n"
+	}
+	return "\n"
 }
 
 // with returns the sheet with one more line. Code, rules and tables stand at the
@@ -86,10 +98,7 @@ func (s *sheet) write(text string, inexact bool) {
 }
 
 func (s *sheet) writeText(l *line) {
-	where := atLineStart
-	if l.glued && s.size > 0 {
-		where = midLine
-	} else {
+	if !l.glued || s.size == 0 {
 		s.write(s.margin(l.boxes[:l.kept]), false)
 	}
 	s.indented &= 1<<l.kept - 1
@@ -100,7 +109,7 @@ func (s *sheet) writeText(l *line) {
 	if l.kind == headingLine {
 		s.write(strings.Repeat("#", l.level)+" ", false)
 	}
-	s.write(s.d.inline(l.spans, where))
+	s.write(s.d.inline(l.spans, atLineStart))
 }
 
 func (s *sheet) writeCode(l *line, continues bool) {

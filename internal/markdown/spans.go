@@ -127,7 +127,7 @@ func (in *inlines) link(from int, s style, target, title string) {
 	switch {
 	case shown == "":
 		in.spans = append(in.spans, span{text: target, style: s})
-	case ok && !strings.Contains(shown, "://") && !slices.ContainsFunc(label, func(s span) bool { return s.url != "" }):
+	case ok && !strings.Contains(shown, "://") && !slices.ContainsFunc(label, in.d.endsLabel):
 		for i := range label {
 			label[i].url = url
 		}
@@ -137,6 +137,10 @@ func (in *inlines) link(from int, s style, target, title string) {
 	if title != "" {
 		in.spans = append(in.spans, span{text: " (" + title + ")", style: s})
 	}
+}
+
+func (d *Dialect) endsLabel(s span) bool {
+	return s.url != "" || d.Greedy && s.code && strings.ContainsAny(s.text, "[]")
 }
 
 // tidy prepares a line: it trims the ends, joins spans that look the same, so

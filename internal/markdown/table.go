@@ -40,7 +40,7 @@ func (w *walker) table(t *gfm.Table, l line) {
 		for n := range body.Children() {
 			next := first
 			next.starts, next.from, next.end = false, n.Pos(), lineEnd(w.src, n.Pos())
-			next.row, next.settled = &row{cells: w.cells(n), align: header.align}, w.src[next.end-1] == '\n'
+			next.row, next.settled = &row{cells: w.cells(n), align: header.align}, true
 			if delimiter-l.from <= maxHeader {
 				next.row.header = header.cells
 			}
@@ -120,7 +120,7 @@ func columns(text string) (n int) {
 func (l *line) record() {
 	for i, cell := range l.row.cells {
 		if len(cell) == 0 {
-			continue
+			cell = []span{{text: "–"}}
 		}
 		if len(l.spans) > 0 {
 			l.spans = append(l.spans, span{text: " · "})
@@ -148,15 +148,11 @@ func (d *Dialect) nativeRow(r *row, first bool) (text string, inexact bool) {
 	if !first {
 		return text, inexact
 	}
-	delimiter := "\n|"
+	head := []string{write(r.header), "\n|"}
 	for _, a := range r.align {
-		delimiter += delimiters[a]
+		head = append(head, delimiters[a])
 	}
-	if r.header == nil {
-		return text + delimiter, inexact
-	}
-	text = write(r.header) + delimiter + "\n" + text
-	return text, inexact
+	return strings.Join(head, "") + "\n" + text, inexact
 }
 
 var delimiters = map[gfm.Alignment]string{
