@@ -1,0 +1,140 @@
+package agents
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"chatbot/internal/config"
+	"chatbot/internal/sandbox"
+	"chatbot/internal/secret"
+)
+
+// Host is what this machine offers its agents.
+type Host struct {
+	// Sandbox is nil if there is none, and then NoSandbox says why.
+	Sandbox   *sandbox.Sandbox
+	NoSandbox error
+	// Hidden are the paths that no agent may see, and Secrets the variables.
+	Hidden, Secrets []string
+	// Attended is set when the operator in person answers every request.
+	Attended bool
+	// Tag marks this gateway's agents, for acp.Reap.
+	Tag     string
+	Version string
+}
+
+// Agent is one of the operator's agents, checked and ready to start.
+type Agent struct {
+	Name string
+	*Profile
+
+	host               *Host
+	command, env       []string
+	readable, writable []string
+	options            map[string]string
+	confined           bool
+	// usual is the mode for an asker whose requests someone could approve.
+	usual Mode
+	// chosen is set if that is the operator's choice.
+	chosen bool
+}
+
+// Load checks the agents that the repos use.
+func Load(cfg *config.Config, host *Host) (map[string]*Agent, error) {
+	agents := map[string]*Agent{}
+	for _, repo := range cfg.Repos {
+		agents[repo.Agent] = nil
+	}
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(agents)) {
+		agents[name] = &Agent{Name: name, host: host}
+		if key, err := agents[name].configure(cfg.Agents[name]); err != nil {
+			errs = append(errs, cfg.Blame("agents."+name+key, err))
+		}
+	}
+	return agents, errors.Join(errs...)
+}
+
+// configure returns, with an error, the key below the agent's that is at fault.
+func (a *Agent) configure(c config.Agent) (key string, err error) {
+	if a.Profile = findProfile(a.Name, c); a.Profile == nil {
+		return ".profile", fmt.Errorf("no such profile: choose from %s", strings.Join(slices.Sorted(maps.Keys(profiles)), ", "))
+	}
+	if a.command = c.Command; len(a.command) == 0 {
+		a.command = a.Command
+	}
+	if len(a.command) == 0 {
+		a.command = []string{a.Name}
+	}
+	if _, err := exec.LookPath(a.command[0]); err != nil {
+		cure := cmp.Or(a.Install, "install it")
+		return ".command", fmt.Errorf("cannot run the agent %s (%w): %s, or choose another with --agent", a.Name, errors.Unwrap(err), cure)
+	}
+	for _, name := range c.Env {
+		if slices.Contains(a.host.Secrets, strings.TrimSuffix(name, "_FILE")) {
+			return ".env=" + name, fmt.Errorf("%s is the gateway's own secret, and no agent may hold it: remove it from the list", name)
+		}
+		if name, _, hasValue := strings.Cut(name, "="); hasValue {
+			return ".env", fmt.Errorf("list only the name, %q, and set its value in the gateway's environment", name)
+		}
+	}
+	a.env = slices.Concat(a.Keys, c.Env)
+	for list, paths := range map[string][]string{".readable": c.Readable, ".writable": c.Writable} {
+		for _, path := range paths {
+			if _, err := os.Stat(path); err != nil {
+				return list, fmt.Errorf("%w: create it, or remove it from the list", err)
+			}
+		}
+	}
+	if a.Paths != nil {
+		a.readable, a.writable = a.Paths()
+	}
+	// Where the operator's list and the profile's differ, the operator's holds.
+	a.readable = slices.DeleteFunc(a.readable, func(path string) bool { return slices.Contains(c.Writable, path) })
+	a.readable, a.writable = append(a.readable, c.Readable...), append(a.writable, c.Writable...)
+	a.confined = a.host.Sandbox != nil && !strings.EqualFold(c.Sandbox, "off")
+	a.options = maps.Clone(c.Options)
+	return ".options." + permissionMode, a.chooseMode()
+}
+
+// findProfile goes by the program as well as the name, so that a known agent under
+// another name is not left in a mode of its own choosing.
+func findProfile(name string, c config.Agent) *Profile {
+	if c.Profile != "" {
+		return profiles[strings.ToLower(c.Profile)]
+	}
+	for _, word := range append([]string{name}, c.Command...) {
+		if profile := profiles[strings.ToLower(filepath.Base(word))]; profile != nil && profile != &demo || word == name && profile != nil {
+			return profile
+		}
+	}
+	return profiles["plain"]
+}
+
+// Secrets returns the values of the variables that the agent gets and that may
+// be credentials, so that they can be scrubbed.
+func (a *Agent) Secrets() []secret.Secret {
+	var values []secret.Secret
+	for _, name := range a.env {
+		if !harmless.MatchString(name) {
+			values = append(values, secret.Secret(os.Getenv(name)))
+		}
+	}
+	return values
+}
+
+// harmless names hold values, such as "us-east-1", that answers may well contain.
+var harmless = regexp.MustCompile(`(?i)(^|_)(REGION|MODEL|PROFILE|HOME|DIR|PATH|LOG|LEVEL|ENV|HOST|VERSION)$`)
+
+func inHome(parts ...string) string {
+	home, _ := os.UserHomeDir()
+	return filepath.Join(append([]string{home}, parts...)...)
+}

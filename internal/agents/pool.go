@@ -1,0 +1,188 @@
+package agents
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"chatbot/internal/ids"
+)
+
+// Pool bounds the agent processes of one replica. A thread's process stays after
+// its turn, until it has been idle too long or another thread needs the room.
+type Pool struct {
+	size, perUser int
+	idleFor       time.Duration
+	retiring      sync.WaitGroup
+
+	mu      sync.Mutex // guards the lists, and each seat that is not taken
+	taken   []*Seat
+	idle    []*Seat // least recently used first
+	waiting []*Seat // first come first
+}
+
+// Seat is the right to run one process, for one thread.
+type Seat struct {
+	// Process is the thread's process, or nil. The seat's holder may replace it,
+	// after ending it.
+	Process *Process
+
+	pool    *Pool
+	thread  ids.Thread
+	user    ids.User
+	granted chan struct{}
+	// evicted is another thread's process, which must end before this one's starts.
+	evicted *Process
+	expiry  *time.Timer
+}
+
+// Hold is why a turn waits.
+type Hold int
+
+// The reasons to wait.
+const (
+	AllBusy Hold = iota
+	UserBusy
+)
+
+// NewPool returns a pool of size processes, of which one person's turns may keep
+// perUser busy.
+func NewPool(size, perUser int, idleFor time.Duration) *Pool {
+	return &Pool{size: size, perUser: perUser, idleFor: idleFor}
+}
+
+// Take waits for a seat, and calls held first if there is none at once. A thread
+// takes one seat at a time, and must release it.
+func (p *Pool) Take(ctx context.Context, thread ids.Thread, user ids.User, held func(Hold)) (*Seat, error) {
+	seat := &Seat{pool: p, thread: thread, user: user, granted: make(chan struct{})}
+	p.mu.Lock()
+	p.waiting = append(p.waiting, seat)
+	p.grant()
+	waits, userBusy := slices.Contains(p.waiting, seat), p.running(user) >= p.perUser
+	p.mu.Unlock()
+	if waits && userBusy {
+		held(UserBusy)
+	} else if waits {
+		held(AllBusy)
+	}
+	select {
+	case <-seat.granted:
+	case <-ctx.Done():
+		p.mu.Lock()
+		gaveUp := remove(&p.waiting, func(s *Seat) bool { return s == seat }) != nil
+		p.mu.Unlock()
+		if gaveUp {
+			return nil, ctx.Err()
+		}
+	}
+	if seat.evicted != nil {
+		seat.evicted.Close()
+		seat.evicted = nil
+	}
+	return seat, nil
+}
+
+// Release gives the seat back, leaving its process idle.
+func (s *Seat) Release() {
+	if s.Process != nil && !s.Process.Alive() {
+		s.Vacate()
+	}
+	p := s.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	remove(&p.taken, func(other *Seat) bool { return other == s })
+	if s.Process != nil {
+		p.idle = append(p.idle, s)
+		p.retiring.Add(1)
+		s.expiry = time.AfterFunc(p.idleFor, func() {
+			defer p.retiring.Done()
+			p.retire(func(other *Seat) bool { return other == s })
+		})
+	}
+	p.grant()
+}
+
+// Vacate ends the seat's process, if it has one.
+func (s *Seat) Vacate() {
+	if s.Process != nil {
+		s.Process.Close()
+		s.Process = nil
+	}
+}
+
+// End ends a thread's idle process, if it has one.
+func (p *Pool) End(thread ids.Thread) {
+	p.retire(func(s *Seat) bool { return s.thread == thread })
+}
+
+// Drain ends all processes. No seat may be taken.
+func (p *Pool) Drain() {
+	p.mu.Lock()
+	for _, seat := range p.idle {
+		p.retiring.Go(func() { p.End(seat.thread) })
+	}
+	p.mu.Unlock()
+	p.retiring.Wait()
+}
+
+// retire ends an idle process, which counts against the pool until it is gone.
+func (p *Pool) retire(match func(*Seat) bool) {
+	p.mu.Lock()
+	seat := p.wake(match)
+	if seat != nil {
+		seat.user = ""
+		p.taken = append(p.taken, seat)
+	}
+	p.mu.Unlock()
+	if seat != nil {
+		seat.Vacate()
+		seat.Release()
+	}
+}
+
+// grant seats whoever it can, in order of arrival.
+func (p *Pool) grant() {
+	p.waiting = slices.DeleteFunc(p.waiting, func(seat *Seat) bool {
+		sameThread := func(s *Seat) bool { return s.thread == seat.thread }
+		if len(p.taken) >= p.size || p.running(seat.user) >= p.perUser || slices.ContainsFunc(p.taken, sameThread) {
+			return false
+		}
+		if own := p.wake(sameThread); own != nil {
+			seat.Process = own.Process
+		} else if len(p.taken)+len(p.idle) >= p.size {
+			seat.evicted = p.wake(func(*Seat) bool { return true }).Process
+		}
+		p.taken = append(p.taken, seat)
+		close(seat.granted)
+		return true
+	})
+}
+
+// wake takes the first matching seat off the idle list.
+func (p *Pool) wake(match func(*Seat) bool) *Seat {
+	seat := remove(&p.idle, match)
+	if seat != nil && seat.expiry.Stop() {
+		p.retiring.Done()
+	}
+	return seat
+}
+
+func (p *Pool) running(user ids.User) (n int) {
+	for _, seat := range p.taken {
+		if seat.user == user {
+			n++
+		}
+	}
+	return n
+}
+
+func remove(seats *[]*Seat, match func(*Seat) bool) *Seat {
+	i := slices.IndexFunc(*seats, match)
+	if i < 0 {
+		return nil
+	}
+	seat := (*seats)[i]
+	*seats = slices.Delete(*seats, i, i+1)
+	return seat
+}

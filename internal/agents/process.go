@@ -1,0 +1,117 @@
+package agents
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"chatbot/acp"
+	"chatbot/internal/sandbox"
+	"chatbot/internal/workspace"
+	"chatbot/sessions"
+)
+
+// cancelGrace is how long an agent has to obey a cancel before it is killed.
+const cancelGrace = 5 * time.Second
+
+// ErrNotReadOnly refuses a read-only turn that nothing would hold the agent to.
+var ErrNotReadOnly = errors.New("the agent cannot be kept read-only without a sandbox")
+
+// Process is a running agent, in one thread's workspace. It keeps one mode for
+// life: its mounts, and what it has been told always to allow, depend on that.
+type Process struct {
+	Agent     *Agent
+	Mode      Mode
+	Workspace *workspace.Workspace
+	// Session is nil until Open has succeeded.
+	Session *acp.Session
+	Opened  time.Time
+	// Turns is the thread's count of turns when this process last served it. Any
+	// other count means that it has missed some.
+	Turns int
+	// Spent is the session's total cost, as last reported.
+	Spent sessions.Micros
+
+	client *acp.Client
+}
+
+// Start runs the agent in a workspace, which the process releases when it ends.
+func (a *Agent) Start(ctx context.Context, ws *workspace.Workspace, mode Mode, log *slog.Logger) (*Process, error) {
+	command, err := a.commandFor(ws, mode)
+	var client *acp.Client
+	if err == nil {
+		client, err = acp.Spawn(ctx, command, acp.Options{Name: "chatbot", Version: a.host.Version, Log: log, CancelGrace: cancelGrace})
+	}
+	if err != nil {
+		ws.Release()
+		return nil, fmt.Errorf("start %s: %w", a.Name, err)
+	}
+	return &Process{Agent: a, Mode: mode, Workspace: ws, client: client}, nil
+}
+
+func (a *Agent) commandFor(ws *workspace.Workspace, mode Mode) (acp.Command, error) {
+	command := acp.Command{Argv: a.command, Dir: ws.Checkout, Tag: a.host.Tag, Env: append(acp.Environ(a.env...), "HOME="+ws.Home)}
+	if mode == ReadOnly && !a.canBeReadOnly() {
+		return command, ErrNotReadOnly
+	}
+	if a.Env != nil { // later values win, so no listed variable can undo these
+		command.Env = append(command.Env, a.Env(ws.Home)...)
+	}
+	if err := linkIntoHome(ws, slices.Concat(a.readable, a.writable)); err != nil || !a.confined {
+		return command, err
+	}
+	command.Env = append(command.Env, "TMPDIR=/tmp")
+	spec := sandbox.Spec{
+		Argv: a.command, Dir: ws.Checkout, Hidden: a.host.Hidden,
+		Readable: slices.Concat(a.readable, ws.Borrowed, []string{os.Getenv("SSL_CERT_FILE")}),
+		Writable: slices.Concat(a.writable, []string{ws.Root}),
+	}
+	if mode == ReadOnly && !a.WritesCheckout {
+		spec.Readable = append(spec.Readable, ws.Checkout)
+	}
+	var err error
+	command.Argv, err = a.host.Sandbox.Wrap(spec)
+	return command, err
+}
+
+// linkIntoHome puts what the agent may use of the operator's home at the same
+// place in its own, where it will look for it.
+func linkIntoHome(ws *workspace.Workspace, paths []string) error {
+	root, err := os.OpenRoot(ws.Root) // an earlier process may have planted links
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	home, _ := filepath.Rel(ws.Root, ws.Home)
+	for _, path := range slices.Sorted(slices.Values(paths)) {
+		relative, err := filepath.Rel(inHome(), path)
+		if _, missing := os.Stat(path); err != nil || missing != nil || !filepath.IsLocal(relative) {
+			continue
+		}
+		// This fails where a link is in place already, at the path or above it.
+		if link := filepath.Join(home, relative); root.MkdirAll(filepath.Dir(link), 0o700) == nil {
+			_ = root.Symlink(path, link)
+		}
+	}
+	return nil
+}
+
+// Alive reports whether the process can take another turn.
+func (p *Process) Alive() bool { return p.client.Err() == nil }
+
+// Close ends the process, politely if it will go.
+func (p *Process) Close() {
+	_ = p.client.Close() // the only error says that it had to be killed
+	p.Workspace.Release()
+}
+
+// Kill ends the process at once.
+func (p *Process) Kill() {
+	p.client.Kill()
+	p.Workspace.Release()
+}

@@ -1,0 +1,71 @@
+// Package agents runs ACP agents for threads: in which mode, with what in sight,
+// and how many at once. All that is particular to one agent is in its [Profile].
+package agents
+
+import (
+	"encoding/json"
+	"time"
+
+	"chatbot/acp"
+	"chatbot/sessions"
+)
+
+// Profile is what the gateway knows about one kind of agent. Every field is optional.
+type Profile struct {
+	Command []string
+	// Install tells the operator how to get the program.
+	Install string
+	// Keys are the variables that are passed on without being listed.
+	Keys []string
+	// Env returns the variables that we set, given the thread's own home directory.
+	Env func(home string) []string
+	// Paths returns what the agent needs of the operator's: its settings, to read,
+	// and its login, to renew.
+	Paths func() (readable, writable []string)
+
+	// ModeOption is the config option that decides what needs permission, and
+	// AskValue and ReadOnlyValue are its values for our two modes.
+	ModeOption, AskValue, ReadOnlyValue string
+	// SelfLimiting is set if ReadOnlyValue holds with no sandbox around it, and
+	// WritesCheckout if the agent needs to write there even so.
+	SelfLimiting, WritesCheckout bool
+	// Always is how far its "always" options reach. Default: beyond the thread.
+	Always sessions.Reach
+
+	// CostSurvives is set if a session's total cost carries over to a new process.
+	CostSurvives bool
+	// Read says what a message chunk is. Default: all are the model's words.
+	Read func(chunk string, at Moment) Reading
+	// Failure returns the failure that a usage update reports, or "".
+	Failure func(meta json.RawMessage) string
+	// Diffs recovers a change from the raw input of a call that comes without a diff.
+	Diffs func(input json.RawMessage) []acp.Diff
+}
+
+// Moment is where in a session a chunk arrives.
+type Moment struct {
+	SinceOpen time.Duration
+	// First is set if the turn has had no text yet.
+	First     bool
+	Cancelled bool
+}
+
+// Reading is what a message chunk turns out to be.
+type Reading int
+
+// The readings of a chunk.
+const (
+	Speech Reading = iota
+	Noise          // not for the thread
+	// Excuse is a reply in place of the model's, if nothing else follows.
+	Excuse
+	// Complaint is the text of a failure, if the turn reports one.
+	Complaint
+)
+
+var profiles = map[string]*Profile{
+	"anvil":    &anvil,
+	"opencode": &opencode,
+	"demo":     &demo,
+	"plain":    {},
+}

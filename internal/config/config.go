@@ -1,0 +1,89 @@
+// Package config turns flags and the optional TOML file into checked settings.
+// Every error names the key, its line and the cure.
+package config
+
+import (
+	"time"
+)
+
+// Config is the file's content. Every key is optional.
+type Config struct {
+	StateDir  string           `toml:"state_dir"`
+	Agents    map[string]Agent `toml:"agents"`
+	Repos     map[string]Repo  `toml:"repos"`
+	Access    Access           `toml:"access"`
+	Limits    Limits           `toml:"limits"`
+	Budgets   Budgets          `toml:"budgets"`
+	Retention Retention        `toml:"retention"`
+
+	source source
+}
+
+// Agent is a program that speaks ACP.
+type Agent struct {
+	Profile  string            `toml:"profile"`
+	Command  []string          `toml:"command"`
+	Env      []string          `toml:"env"`
+	Sandbox  string            `toml:"sandbox"`
+	Readable []string          `toml:"readable"`
+	Writable []string          `toml:"writable"`
+	Options  map[string]string `toml:"options"`
+}
+
+// Repo is something that people ask about.
+type Repo struct {
+	Path         string   `toml:"path"`
+	URL          string   `toml:"url"`
+	Branch       string   `toml:"branch"`
+	Agent        string   `toml:"agent"`
+	Channels     []string `toml:"channels"`
+	Instructions string   `toml:"instructions"`
+}
+
+// Access lists ids as the operator typed them. See [Config.Policy].
+type Access struct {
+	Users     []string `toml:"users"`
+	Channels  []string `toml:"channels"`
+	Approvers []string `toml:"approvers"`
+	Admins    []string `toml:"admins"`
+}
+
+// Limits bound what the gateway takes on.
+type Limits struct {
+	MaxAgents       int      `toml:"max_agents"`
+	MaxTurnsPerUser int      `toml:"max_turns_per_user"`
+	MaxBotTurns     int      `toml:"max_bot_turns"`
+	MaxDiskGB       float64  `toml:"max_disk_gb"`
+	TurnTimeout     Duration `toml:"turn_timeout"`
+	SilenceTimeout  Duration `toml:"silence_timeout"`
+	ApprovalTimeout Duration `toml:"approval_timeout"`
+	IdleTimeout     Duration `toml:"idle_timeout"`
+}
+
+// Budgets are caps for one UTC day. Zero means none.
+type Budgets struct {
+	UserTurns    int64   `toml:"user_turns"`
+	UserCost     float64 `toml:"user_cost"`
+	ChannelTurns int64   `toml:"channel_turns"`
+	ChannelCost  float64 `toml:"channel_cost"`
+}
+
+// Retention is how long things are kept.
+type Retention struct {
+	Transcript Duration `toml:"transcript"`
+	Workspace  Duration `toml:"workspace"`
+	Audit      Duration `toml:"audit"`
+}
+
+func defaults() *Config {
+	return &Config{
+		Limits: Limits{
+			MaxAgents: 16, MaxTurnsPerUser: 4, MaxBotTurns: 3, MaxDiskGB: 10,
+			TurnTimeout:     Duration{time.Hour},
+			SilenceTimeout:  Duration{10 * time.Minute},
+			ApprovalTimeout: Duration{15 * time.Minute},
+			IdleTimeout:     Duration{15 * time.Minute},
+		},
+		Retention: Retention{Transcript: Duration{30 * day}, Workspace: Duration{7 * day}, Audit: Duration{365 * day}},
+	}
+}

@@ -1,0 +1,204 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+)
+
+const (
+	// defaultFile is read from the working directory, if it is there.
+	defaultFile  = "chatbot.toml"
+	defaultAgent = "anvil"
+)
+
+// Flags are the settings of the command line. Repo and Agent stand in for all
+// those of the file, and Allow adds to its users.
+type Flags struct {
+	Config, Repo, Agent string
+	Allow               []string
+}
+
+// Load reads the file, if any, applies the flags, and makes every path absolute.
+// Afterwards each repo names an agent that is in Agents.
+func Load(flags Flags) (*Config, error) {
+	c := defaults()
+	c.source = source{file: flags.Config, places: map[string]string{}}
+	if _, err := os.Stat(defaultFile); err == nil && flags.Config == "" {
+		c.source.file = defaultFile
+	}
+	if c.source.file != "" {
+		if err := c.read(); err != nil {
+			return nil, err
+		}
+	}
+	c.resolvePaths()
+	for _, id := range flags.Allow {
+		c.Access.Users = append(c.Access.Users, id)
+		c.source.note("access.users="+id, "--allow")
+	}
+	c.useRepo(flags.Repo)
+	if err := c.useAgent(flags.Agent); err != nil {
+		return nil, err
+	}
+	return c, c.check()
+}
+
+// resolvePaths takes relative paths from the file's directory, so that the file
+// means the same wherever the gateway is started.
+func (c *Config) resolvePaths() {
+	resolve := func(path string) string { return absolute(path, filepath.Dir(c.source.file)) }
+	state := cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join("~", ".local", "state"))
+	c.StateDir = resolve(cmp.Or(c.StateDir, filepath.Join(state, "chatbot")))
+	for name, repo := range c.Repos {
+		repo.Path = resolve(repo.Path)
+		c.Repos[name] = repo
+	}
+	for _, agent := range c.Agents {
+		for _, paths := range [][]string{agent.Readable, agent.Writable} {
+			for i := range paths {
+				paths[i] = resolve(paths[i])
+			}
+		}
+		resolveProgram(agent.Command, filepath.Dir(c.source.file))
+	}
+}
+
+// resolveProgram fixes a program given by path, since agents start elsewhere.
+func resolveProgram(command []string, base string) {
+	if len(command) > 0 && strings.ContainsRune(command[0], filepath.Separator) {
+		command[0] = absolute(command[0], base)
+	}
+}
+
+func absolute(path, base string) string {
+	if path = strings.TrimSpace(path); path == "" {
+		return ""
+	}
+	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
+		path = home + path[1:]
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(base, path)
+	}
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
+	}
+	return path
+}
+
+var (
+	remote     = regexp.MustCompile(`^\w+://|^[\w.-]+@[\w.-]+:`)
+	validName  = regexp.MustCompile(`^[\w.-]{1,64}$`)
+	notForName = regexp.MustCompile(`[^\w.-]+`)
+)
+
+// useRepo keeps the settings of a repo that the flag names or points at, so that
+// the flag cannot untie it from its channels.
+func (c *Config) useRepo(flag string) {
+	if flag == "" {
+		return
+	}
+	repo := Repo{URL: flag}
+	if !remote.MatchString(flag) {
+		repo = Repo{Path: absolute(flag, ".")}
+	}
+	for _, name := range sortedKeys(c.Repos) {
+		if known := c.Repos[name]; strings.EqualFold(name, flag) || known.Path == repo.Path && known.URL == repo.URL {
+			c.Repos = map[string]Repo{name: known}
+			return
+		}
+	}
+	name := nameFor(strings.TrimSuffix(filepath.Base(repo.Path+repo.URL), ".git"))
+	c.Repos = map[string]Repo{name: repo}
+	c.source.forget("repos."+name, "--repo")
+}
+
+func (c *Config) useAgent(flag string) error {
+	if c.Agents == nil {
+		c.Agents = map[string]Agent{}
+	}
+	name := flag
+	if _, known := c.Agents[flag]; flag != "" && !known {
+		command, err := shellquote.Split(strings.NewReplacer("“", `"`, "”", `"`, "‘", "'", "’", "'").Replace(flag))
+		if err != nil || len(command) == 0 {
+			return errors.New("--agent: give a name such as anvil, or a command with its quotes closed")
+		}
+		name = nameFor(filepath.Base(command[0]))
+		agent := c.Agents[name]
+		if len(command) > 1 || command[0] != name {
+			resolveProgram(command, ".")
+			agent.Command = command
+		}
+		c.Agents[name] = agent
+		c.source.note("agents."+name, "--agent")
+		c.source.note("agents."+name+".command", "--agent")
+	}
+	for key, repo := range c.Repos {
+		if name != "" {
+			repo.Agent = name
+		}
+		c.Repos[key] = repo
+	}
+	if len(c.Agents) == 0 {
+		c.Agents[defaultAgent] = Agent{}
+	}
+	for key, repo := range c.Repos {
+		if repo.Agent == "" && len(c.Agents) == 1 {
+			repo.Agent = sortedKeys(c.Agents)[0]
+			c.Repos[key] = repo
+		}
+	}
+	return nil
+}
+
+// forget blames a flag for a table and all that the file had under that name.
+func (s source) forget(key, flag string) {
+	maps.DeleteFunc(s.places, func(k, _ string) bool { return strings.HasPrefix(k, strings.ToLower(key)+".") })
+	s.note(key, flag)
+}
+
+func nameFor(text string) string {
+	name := strings.Trim(notForName.ReplaceAllString(text, "-"), "-")
+	return cmp.Or(name[:min(len(name), 64)], "repo")
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+func (c *Config) check() error {
+	var errs []error
+	require := func(ok bool, key, problem string) {
+		if !ok {
+			errs = append(errs, c.Blame(key, errors.New(problem)))
+		}
+	}
+	for _, name := range sortedKeys(c.Repos) {
+		repo, key := c.Repos[name], "repos."+name
+		_, known := c.Agents[repo.Agent]
+		require(validName.MatchString(name), key, "a name is up to 64 letters, digits, dots, hyphens and underscores")
+		require((repo.Path == "") != (repo.URL == ""), key, "give either a path or a url")
+		require(known, key+".agent", fmt.Sprintf("name one of the agents (%s), or add a table for another", strings.Join(sortedKeys(c.Agents), ", ")))
+	}
+	for _, name := range sortedKeys(c.Agents) {
+		sandbox := strings.ToLower(c.Agents[name].Sandbox)
+		require(sandbox == "" || sandbox == "auto" || sandbox == "off", "agents."+name+".sandbox", `write "auto" or "off"`)
+	}
+	require(c.Limits.MaxAgents > 0, "limits.max_agents", "must be 1 or more")
+	require(c.Limits.MaxTurnsPerUser > 0, "limits.max_turns_per_user", "must be 1 or more")
+	require(c.Limits.MaxBotTurns > 0, "limits.max_bot_turns", "must be 1 or more")
+	require(c.Limits.MaxDiskGB > 0 && c.Limits.MaxDiskGB < 1e9, "limits.max_disk_gb", "must be a size above 0")
+	const noCap = "must be 0, for no cap, or more"
+	require(c.Budgets.UserTurns >= 0, "budgets.user_turns", noCap)
+	require(c.Budgets.UserCost >= 0, "budgets.user_cost", noCap)
+	require(c.Budgets.ChannelTurns >= 0, "budgets.channel_turns", noCap)
+	require(c.Budgets.ChannelCost >= 0, "budgets.channel_cost", noCap)
+	return errors.Join(errs...)
+}

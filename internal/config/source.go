@@ -1,0 +1,179 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"chatbot/internal/spell"
+)
+
+// source remembers where each setting came from, for error messages.
+type source struct {
+	file string
+	// places maps a dotted key, or "key=value" for an item of a list, to
+	// "file:line" or to a flag.
+	places map[string]string
+}
+
+// File is the path of the config file, or "" if there is none.
+func (c *Config) File() string { return c.source.file }
+
+// Blame returns err as a fault of the setting with this dotted key, prefixed with
+// where the operator wrote it. For one item of a list, the key ends in "=item".
+func (c *Config) Blame(key string, err error) error {
+	name, _, _ := strings.Cut(key, "=")
+	for _, candidate := range append([]string{key}, parents(name)...) {
+		place, ok := c.source.places[strings.ToLower(candidate)]
+		if strings.HasPrefix(place, "--") {
+			return fmt.Errorf("%s: %w", place, err)
+		}
+		if ok {
+			return fmt.Errorf("%s: %s: %w", place, name, err)
+		}
+	}
+	return err
+}
+
+// parents returns "a.b.c", "a.b" and "a".
+func parents(key string) []string {
+	if i := strings.LastIndexByte(key, '.'); i >= 0 {
+		return append([]string{key}, parents(key[:i])...)
+	}
+	return []string{key}
+}
+
+func (s source) note(key, place string) { s.places[strings.ToLower(key)] = place }
+
+// read decodes the file over the defaults. No error quotes the file, where
+// someone may have put a token.
+func (c *Config) read() error {
+	data, err := os.ReadFile(c.source.file)
+	if err != nil {
+		return fmt.Errorf("read the config: %w", err)
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(c)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		var errs []error
+		for _, e := range unknown.Errors {
+			line, _ := e.Position()
+			errs = append(errs, fmt.Errorf("%s:%d: unknown key %s: %s", c.source.file, line, strings.Join(e.Key(), "."), cureForKey(e.Key())))
+		}
+		return errors.Join(errs...)
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		return fmt.Errorf("%s:%d: %s", c.source.file, line, explain(bad, bytes.Split(data, []byte("\n"))[max(line, 1)-1]))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.source.file, err)
+	}
+	c.source.index(data)
+	return nil
+}
+
+func explain(bad *toml.DecodeError, line []byte) string {
+	message := strings.TrimPrefix(bad.Error(), "toml: ")
+	if t := typeAt(bad.Key()); t != nil && strings.HasPrefix(message, "cannot ") {
+		message = "must be " + describe(t)
+	} else if bytes.ContainsAny(line, "“”‘’") {
+		message = `curly quotes are not TOML: use straight ones, as in "text"`
+	} else if bytes.IndexByte(line, 0) >= 0 {
+		message = "the file is not UTF-8: save it as that"
+	}
+	if len(bad.Key()) > 0 {
+		return strings.Join(bad.Key(), ".") + ": " + message
+	}
+	return message
+}
+
+func describe(t reflect.Type) string {
+	switch {
+	case t == reflect.TypeFor[Duration]():
+		return `a length of time, such as "15m"`
+	case t.Kind() == reflect.Slice:
+		return `a list of text in quotes, such as ["a", "b"]`
+	case t.Kind() == reflect.String:
+		return "text in quotes"
+	case t.Kind() == reflect.Float64:
+		return "a number, without quotes"
+	case t.Kind() == reflect.Struct || t.Kind() == reflect.Map:
+		return "a table, such as [repos.demo] or [access]"
+	default:
+		return "a whole number, without quotes"
+	}
+}
+
+func cureForKey(key []string) string {
+	last := strings.ToLower(key[len(key)-1])
+	if strings.Contains(last, "token") || strings.Contains(last, "redis") {
+		return "secrets come from the environment, such as SLACK_BOT_TOKEN and REDIS_URL"
+	}
+	known := keysOf(typeAt(key[:len(key)-1]))
+	if near := spell.Nearest(last, known, 2); near != "" {
+		return "did you mean " + near + "?"
+	}
+	return "the keys there are " + strings.Join(known, ", ")
+}
+
+// typeAt is the type of the setting with this key, or nil.
+func typeAt(key []string) reflect.Type {
+	t := reflect.TypeFor[Config]()
+	for _, part := range key {
+		if i := slices.Index(keysOf(t), strings.ToLower(part)); i >= 0 {
+			t = t.Field(i).Type
+		} else if t.Kind() == reflect.Map {
+			t = t.Elem()
+		} else {
+			return nil
+		}
+	}
+	return t
+}
+
+func keysOf(t reflect.Type) (keys []string) {
+	if t == nil || t.Kind() != reflect.Struct {
+		return nil
+	}
+	for field := range t.Fields() {
+		if key := field.Tag.Get("toml"); key != "" {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// index notes the line of every key and list item in a file that has parsed.
+func (s source) index(data []byte) {
+	var p unstable.Parser
+	p.Reset(data)
+	at := func(n *unstable.Node) string { return fmt.Sprintf("%s:%d", s.file, p.Shape(n.Raw).Start.Line) }
+	var table []string
+	for p.NextExpression() {
+		expression := p.Expression()
+		if expression.Kind != unstable.KeyValue {
+			table = nil
+		}
+		key, place := slices.Clone(table), ""
+		for parts := expression.Key(); parts.Next(); {
+			key, place = append(key, string(parts.Node().Data)), at(parts.Node())
+		}
+		name := strings.Join(key, ".")
+		s.note(name, place)
+		if expression.Kind != unstable.KeyValue {
+			table = key
+		} else if value := expression.Value(); value.Kind == unstable.Array {
+			for items := value.Children(); items.Next(); {
+				s.note(name+"="+string(items.Node().Data), at(items.Node()))
+			}
+		}
+	}
+}
