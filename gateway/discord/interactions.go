@@ -144,7 +144,8 @@ func (in *inbox) claim(ctx context.Context, i interaction) bool {
 		}
 	}
 	r := i.request(http.MethodPost, body, "/interactions/%v/%v/callback", i.ID)
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	// Even on shutdown we must learn whose it is, or the person may hear from two replicas.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
 	err := in.rest.do(ctx, r, nil)
 	if code := codeOf(err); code == discordgo.ErrCodeInteractionHasAlreadyBeenAcknowledged || code == discordgo.ErrCodeUnknownInteraction {
