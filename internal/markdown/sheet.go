@@ -149,11 +149,12 @@ func (s *sheet) mayTouch(l *line) bool {
 	switch {
 	case s.last > codeLine || l.kind > codeLine:
 		return false
-	case s.last != textLine || l.kind != textLine:
+	case s.last != textLine:
 		return true
 	case !l.opensItem():
-		return false
+		return l.kind != textLine
 	}
+	// Only these can follow a line of text without joining it.
 	b := l.boxes[l.kept]
 	return b.marker == bulletMarker || b.number == 1 || !b.first && s.indented&(1<<l.kept) != 0
 }

@@ -61,11 +61,17 @@ func (d *document) phrase() string {
 
 func (d *document) line() string { return d.some(3, " ", d.phrase) }
 
+// wrapped is a style that spans lines.
+func (d *document) wrapped() string {
+	shape := rapid.SampledFrom([]string{" %s", " **%s**", " _%s_", " `%s`", " [%s](https://e.test/a_b)"}).Draw(d.t, "wrapper")
+	return fmt.Sprintf(shape, d.some(12, "\n", d.word))
+}
+
 func (d *document) blocks(depth, most int) string {
 	return d.some(most, "\n\n", func() string {
 		switch rapid.IntRange(0, 7-min(depth, 2)/2*3).Draw(d.t, "block") {
 		case 0:
-			return d.some(6, "\n", d.line)
+			return d.some(6, "\n", d.line) + d.wrapped()
 		case 1:
 			return "## " + d.phrase()
 		case 2:
