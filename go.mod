@@ -34,6 +34,9 @@ require (
 )
 
 require (
+	github.com/clipperhouse/displaywidth v0.11.0 // indirect
+	github.com/creack/pty v1.1.24 // indirect
 	github.com/kballard/go-shellquote v0.0.0-20180428030007-95032a82bc51 // indirect
+	github.com/muesli/cancelreader v0.2.2 // indirect
 	golang.org/x/term v0.49.0 // indirect
 )
