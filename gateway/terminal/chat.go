@@ -1,0 +1,267 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"chatbot/gateway"
+	"chatbot/internal/ids"
+)
+
+const (
+	busyPoll = 20 * time.Millisecond
+	// farewell is how long leaving waits for the turn that it stopped.
+	farewell = 3 * time.Second
+	// doublePress is how soon a second Ctrl-C ends a script, which is never idle.
+	doublePress = time.Second
+)
+
+var slashCommand = regexp.MustCompile(`^/(?:(?i:anvil)(?:\s+|$)((?s).*)|(\pL+(?:\s(?s).*)?)$)`)
+
+// chat turns inputs into events. Its methods return io.EOF when the person leaves.
+type chat struct {
+	*Platform
+	handler gateway.Handler
+	inputs  <-chan input
+	resized chan os.Signal
+	// scripted is set when input is not a terminal, editing when the screen is live,
+	// and echoes unless the terminal itself leaves each input among the output.
+	scripted, editing, echoes bool
+
+	interrupted time.Time
+}
+
+func (c *chat) run(ctx context.Context) error {
+	for {
+		var err error
+		select {
+		case in := <-c.inputs:
+			err = c.take(ctx, in)
+		case <-c.cfg.Interrupts:
+			err = c.interrupt(ctx, input{})
+		case <-c.resized:
+			c.board.refresh()
+		case <-c.board.changed:
+			_, _, err = c.board.state()
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (c *chat) take(ctx context.Context, in input) error {
+	in.text = strings.TrimSpace(in.text)
+	switch {
+	case in.interrupt:
+		return c.interrupt(ctx, in)
+	case in.end != nil:
+		return c.leave(ctx, in.end)
+	case strings.EqualFold(strings.TrimPrefix(in.text, "/"), "exit"), strings.EqualFold(strings.TrimPrefix(in.text, "/"), "quit"):
+		return c.leave(ctx, io.EOF)
+	case in.text == "":
+		return nil
+	}
+	// The agent names the choices, so none of them can take over a command.
+	command := strings.EqualFold(in.text, "stop") || in.text[0] == '!' || slashCommand.MatchString(in.text)
+	for {
+		open, err := c.turnOfLine(ctx)
+		if err != nil {
+			return err
+		}
+		if open == nil || command {
+			break
+		}
+		if button, attempt := choose(open.buttons, in.text); attempt {
+			return c.answer(ctx, open, button, in)
+		}
+		if !c.scripted {
+			break
+		}
+		if err := c.abandon(ctx, open, "The next line is not one of the choices"); err != nil {
+			return err
+		}
+	}
+	c.echo(in.text, !command)
+	return c.send(ctx, in.text)
+}
+
+// turnOfLine returns the open card, if any, once a line may be taken.
+func (c *chat) turnOfLine(ctx context.Context) (*card, error) {
+	if c.scripted {
+		return c.await(ctx)
+	}
+	open, _, err := c.board.state()
+	return open, err
+}
+
+// await returns a card once it is open, or nil once all is answered.
+func (c *chat) await(ctx context.Context) (*card, error) {
+	for {
+		open, unfinished, err := c.board.state()
+		if open != nil || err != nil {
+			return open, err
+		}
+		var poll <-chan time.Time
+		if !unfinished {
+			busy, err := c.busy(ctx)
+			if err != nil {
+				return nil, err
+			}
+			if !busy { // a menu may have come meanwhile, and is no work
+				if open, unfinished, err = c.board.state(); !unfinished {
+					return open, err
+				}
+			}
+			poll = time.After(busyPoll)
+		}
+		select {
+		case <-c.board.changed:
+		case <-poll:
+		case <-c.cfg.Interrupts:
+			if err := c.interrupt(ctx, input{}); err != nil {
+				return nil, err
+			}
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (c *chat) busy(ctx context.Context) (bool, error) {
+	busy, err := c.cfg.Busy(ctx, c.thread)
+	if err != nil {
+		return false, fmt.Errorf("read the state of the thread: %w", err)
+	}
+	return busy, nil
+}
+
+// answer presses a card's button, or says why not.
+func (c *chat) answer(ctx context.Context, open *card, button *gateway.Button, in input) error {
+	c.echo(in.text, false)
+	switch {
+	case !c.scripted && in.began.Before(open.shown):
+		c.board.remark(open, "That was typed before the choices appeared, so it chose nothing. Type it again if you mean it.")
+	case button == nil:
+		c.board.remark(open, fmt.Sprintf("Choose a number from 1 to %d.", len(open.buttons)))
+	default:
+		reply, err := c.click(ctx, *button)
+		if reply == "" && err == nil { // a reply says why the click was not taken
+			c.board.dismiss(open)
+		}
+		return c.report(reply, err)
+	}
+	return nil
+}
+
+// send passes on a line that answers no card.
+func (c *chat) send(ctx context.Context, text string) error {
+	offers := c.board.offered()
+	if i := slices.IndexFunc(offers, func(b gateway.Button) bool { return strings.EqualFold(shortcut(b), text) }); i >= 0 {
+		return c.report(c.click(ctx, offers[i]))
+	}
+	if match := slashCommand.FindStringSubmatch(text); match != nil {
+		return c.command(ctx, match[1]+match[2])
+	}
+	return c.report(c.handler.OnMessage(ctx, gateway.Message{
+		Origin: c.origin(), ID: ids.Message(newID()), Thread: c.thread, Opens: true, Text: text, At: time.Now(),
+	}))
+}
+
+func (c *chat) command(ctx context.Context, text string) error {
+	return c.report(c.handler.OnCommand(ctx, gateway.Command{
+		Origin: c.origin(), ID: ids.Message(newID()), Thread: c.thread, Text: text, At: time.Now(),
+	}))
+}
+
+func (c *chat) click(ctx context.Context, button gateway.Button) (gateway.Reply, error) {
+	return c.handler.OnClick(ctx, gateway.Click{Origin: c.origin(), Thread: c.thread, Action: button.Action})
+}
+
+func (c *chat) origin() gateway.Origin {
+	return gateway.Origin{From: gateway.Person{ID: Operator, Name: c.cfg.Name}, Channel: "terminal:local", Direct: true}
+}
+
+// report shows what came of an event. A script cannot try again, so it fails.
+func (c *chat) report(reply gateway.Reply, err error) error {
+	switch {
+	case err != nil && c.scripted:
+		return fmt.Errorf("take a line of input: %w", err)
+	case err != nil:
+		c.board.reply(gatewayLine(fmt.Sprintf("⚠️ That was not taken, so try again: %v", err), normal))
+	case reply != "":
+		c.board.reply(bodyLines(string(reply))...)
+	}
+	return nil
+}
+
+func (c *chat) echo(text string, question bool) {
+	if c.echoes {
+		c.board.echo(text, question)
+	}
+}
+
+// interrupt stops the turn or, with none to stop and no draft to clear, leaves.
+func (c *chat) interrupt(ctx context.Context, in input) error {
+	if c.scripted && time.Since(c.interrupted) < doublePress {
+		return io.EOF
+	}
+	c.interrupted = time.Now()
+	stopped, err := c.stop(ctx)
+	if err == nil && !stopped && !in.discarded {
+		return io.EOF
+	}
+	return err
+}
+
+// stop ends the thread's work, and reports whether it had any.
+func (c *chat) stop(ctx context.Context) (bool, error) {
+	open, _, _ := c.board.state()
+	if open != nil {
+		c.board.dismiss(open)
+	} else if busy, err := c.busy(ctx); !busy {
+		return false, err
+	}
+	return true, c.command(ctx, "stop")
+}
+
+// abandon stops a turn whose card will get no answer.
+func (c *chat) abandon(ctx context.Context, open *card, why string) error {
+	c.board.remark(open, why+", so the turn is stopped.")
+	_, err := c.stop(ctx)
+	return err
+}
+
+// leave returns end once the thread is at rest. Lines that were not edited here
+// have their answers first; a person at the editor is not kept waiting.
+func (c *chat) leave(ctx context.Context, end error) error {
+	if c.editing {
+		if _, err := c.stop(ctx); err != nil {
+			return err
+		}
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, farewell)
+		defer cancel()
+	}
+	for {
+		open, err := c.await(ctx)
+		if open != nil {
+			err = c.abandon(ctx, open, "The input ended with no choice made")
+		}
+		switch {
+		case err != nil && !errors.Is(ctx.Err(), context.DeadlineExceeded):
+			return err
+		case open == nil || err != nil:
+			return end
+		}
+	}
+}

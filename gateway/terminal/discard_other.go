@@ -1,0 +1,8 @@
+//go:build !linux
+
+package terminal
+
+import "golang.org/x/sys/unix"
+
+// discardTyped drops what a terminal holds unread. It fails only if that is gone.
+func discardTyped(fd int) { _ = unix.IoctlSetPointerInt(fd, unix.TIOCFLUSH, unix.TCIFLUSH) }
