@@ -40,7 +40,7 @@ linters:
           deny:
             - { pkg: github.com/bwmarrin/discordgo, desc: only gateway/discord knows Discord }
         acp-sdk:
-          files: ["!${base-path}/acp/**"]
+          files: ["!${base-path}/acp/**", "!${base-path}/internal/demoagent/**"]
           deny:
             - { pkg: github.com/coder/acp-go-sdk, desc: use the types that chatbot/acp exports }
         goldmark:
