@@ -16,6 +16,8 @@ type Limits struct {
 	MaxPosts int
 	// EditGap is the least time between two progress edits in one thread.
 	EditGap time.Duration
+	// Invitation is Markdown that tells people how to let the bot into a channel.
+	Invitation string
 	// Budgets lists what a call is charged to, narrowest first. The thread is
 	// empty for the call that opens one.
 	Budgets func(call Call, channel ids.Channel, thread ids.Thread) []Budget

@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"slices"
+	"time"
 
 	"chatbot/internal/ids"
 )
@@ -13,6 +14,9 @@ const maxContext = 32 << 10
 type Audience struct {
 	// Starter asked first. It is empty while the bot does not follow the thread.
 	Starter ids.User `json:"starter,omitempty"`
+	// Since is when they did, by the platform's clock. Earlier replies were not
+	// written for the bot, however late they are delivered.
+	Since time.Time `json:"since,omitzero"`
 	// Crowded is set once a second person has written.
 	Crowded bool `json:"crowded,omitempty"`
 	// Context is what people have said to each other since the last question.
@@ -58,9 +62,9 @@ func (t *Thread) Heard(from Person) {
 }
 
 // Join makes the bot follow the thread, and lists it among the asker's.
-func (t *Thread) Join(asker Person) {
+func (t *Thread) Join(asker Person, sent time.Time) {
 	if !t.Followed() {
-		t.Audience.Starter = asker.ID
+		t.Audience.Starter, t.Audience.Since = asker.ID, sent
 	}
 	t.Heard(asker)
 	if !slices.Contains(t.Audience.Askers, asker.ID) {

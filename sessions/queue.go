@@ -50,17 +50,13 @@ type Question struct {
 	Sent time.Time `json:"sent,omitzero"`
 }
 
-// Ask queues a question. Its write fails with ErrDuplicate if the message has
-// been taken before.
+// Ask queues a question.
 func (t *Thread) Ask(q Question) error {
-	if q.Message != "" {
-		t.Take(q.Message)
-	}
 	if len(t.Queue) >= MaxQueue || t.backedUp() {
 		return ErrFull
 	}
 	q.Latecomer = q.Latecomer && !t.Followed()
-	t.Join(q.Asker)
+	t.Join(q.Asker, q.Sent)
 	q.Context, t.Audience.Context = Latest(append(q.Context, t.Audience.Context...)), nil
 	if q.Asker.Bot {
 		t.Audience.BotRun++

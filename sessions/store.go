@@ -50,6 +50,9 @@ func formatError(found string) error {
 	return fmt.Errorf("the store has format %s and this chatbot reads format %d: upgrade chatbot", found, Format)
 }
 
+// Retention is how long the store keeps things.
+func (s *Store) Retention() Retention { return s.keep }
+
 // Close closes the backend.
 func (s *Store) Close() error { return s.backend.Close() }
 

@@ -26,9 +26,11 @@ type Thread struct {
 	Owner    Owner    `json:"owner,omitzero"`
 	Audience Audience `json:"audience,omitzero"`
 	// Repo is empty until one has been chosen, and questions wait for that.
-	Repo    string  `json:"repo,omitempty"`
-	Session Session `json:"session,omitzero"`
-	Verbose bool    `json:"verbose,omitempty"`
+	Repo string `json:"repo,omitempty"`
+	// Workspaces names every repo that the thread may have files of.
+	Workspaces []string `json:"workspaces,omitempty"`
+	Session    Session  `json:"session,omitzero"`
+	Verbose    bool     `json:"verbose,omitempty"`
 
 	Queue []Job `json:"queue,omitempty"`
 	Turn  *Turn `json:"turn,omitempty"`

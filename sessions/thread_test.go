@@ -103,7 +103,7 @@ func TestTransitionsKeepThePromises(t *testing.T) {
 		prompts, grants := map[TurnID]int{}, map[ApprovalID]int{}
 		approvals := []ApprovalID{"unknown"}
 		prompt := func(*rapid.T) {
-			if th.Start(); th.Turn != nil && !th.Turn.Prompted && th.Prompt(Session{ID: "s"}) {
+			if th.Start(); th.Turn != nil && !th.Turn.Prompted && th.Prompt(Session{ID: "s"}, nil) {
 				prompts[th.Turn.ID]++
 			}
 		}

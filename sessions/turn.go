@@ -78,17 +78,25 @@ func (t *Thread) Start() {
 	}
 	t.Turn = &Turn{Question: job.Question, Started: t.Updated}
 	t.Queue = t.Queue[1:]
+	if !slices.Contains(t.Workspaces, t.Repo) {
+		t.Workspaces = append(t.Workspaces, t.Repo)
+	}
 	t.unqueue(job.ID)
 	t.deliver(Delivery{Answer: &Answer{Turn: job.ID}})
 }
 
-// Prompt records that the running turn is about to reach this session. It
-// reports false if the turn has been stopped, and must not be sent.
-func (t *Thread) Prompt(session Session) bool {
+// Prompt records that the running turn is about to reach this session, along with
+// the thread's earlier messages. It reports false if the turn has been stopped,
+// and must not be sent.
+func (t *Thread) Prompt(session Session, earlier []Quote) bool {
 	if t.Turn == nil || t.Turn.StoppedBy != nil {
 		return false
 	}
 	t.Turn.Prompted, t.Session = true, session
+	t.Turn.Context, t.Turn.Latecomer = slices.Concat(earlier, t.Turn.Context), false
+	for _, quote := range earlier {
+		t.Heard(quote.From)
+	}
 	return true
 }
 

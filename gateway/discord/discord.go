@@ -98,5 +98,8 @@ func (*Platform) Name() ids.Platform { return name }
 
 // Limits implements [gateway.Platform].
 func (*Platform) Limits() gateway.Limits {
-	return gateway.Limits{Dialect: dialect, MaxPosts: 8, EditGap: 1100 * time.Millisecond, Budgets: budgets}
+	return gateway.Limits{
+		Dialect: dialect, MaxPosts: 8, EditGap: 1100 * time.Millisecond, Budgets: budgets,
+		Invitation: "Have someone who manages this channel let me view it, send messages and create public threads.",
+	}
 }

@@ -86,7 +86,10 @@ func (*Platform) Name() ids.Platform { return name }
 
 // Limits describes Slack's pages and rate limits.
 func (*Platform) Limits() gateway.Limits {
-	return gateway.Limits{Dialect: dialect, MaxPosts: 6, EditGap: time.Second, Budgets: budgets}
+	return gateway.Limits{
+		Dialect: dialect, MaxPosts: 6, EditGap: time.Second, Budgets: budgets,
+		Invitation: "In a channel, type `/invite` and pick me.",
+	}
 }
 
 // budgets stay a little under Slack's rates, because calls that leave evenly

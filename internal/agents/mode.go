@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 )
 
@@ -31,6 +32,19 @@ func (a *Agent) ModeFor(approvable bool) (mode Mode, why string) {
 		return ReadOnly, "nobody could approve a change that you ask for here. The operator can list you in access.users, or name access.approvers"
 	default:
 		return a.usual, ""
+	}
+}
+
+// Announce tells the operator what the agent will be able to do, and why.
+func (a *Agent) Announce(log *slog.Logger) {
+	log = log.With("agent", a.Name, "mode", a.usual)
+	switch _, why := a.ModeFor(true); {
+	case a.confined:
+		log.Info("the agent runs in the sandbox")
+	case a.usual == ReadOnly:
+		log.Warn("the bot is read-only, because "+why, "no_sandbox", a.host.NoSandbox)
+	default:
+		log.Warn("the agent runs with no sandbox, so it can read all that this user can", "no_sandbox", a.host.NoSandbox)
 	}
 }
 

@@ -25,6 +25,8 @@ const (
 type Flags struct {
 	Config, Repo, Agent string
 	Allow               []string
+	// DefaultRepo is used if neither Repo nor the file names one.
+	DefaultRepo string
 }
 
 // Load reads the file, if any, applies the flags, and makes every path absolute.
@@ -44,6 +46,9 @@ func Load(flags Flags) (*Config, error) {
 	for _, id := range flags.Allow {
 		c.Access.Users = append(c.Access.Users, id)
 		c.source.note("access.users="+id, "--allow")
+	}
+	if len(c.Repos) == 0 {
+		flags.Repo = cmp.Or(flags.Repo, flags.DefaultRepo)
 	}
 	c.useRepo(flags.Repo)
 	if err := c.useAgent(flags.Agent); err != nil {

@@ -43,7 +43,7 @@ func Of(d *sessions.Delivery, p Progress) View {
 		return menu(d.Menu)
 	default:
 		n := d.Notice
-		if n.File != nil {
+		if len(n.File) > 0 {
 			return View{Heading: n.Line, File: gateway.File{Name: n.FileName, Content: string(n.File)}}
 		}
 		return View{Heading: n.Line, Text: n.Text, File: gateway.File{Name: fmt.Sprintf("message-%d.md", d.ID)}}

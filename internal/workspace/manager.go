@@ -87,6 +87,16 @@ type Manager struct {
 	slots map[string]*slot
 }
 
+// RepoError says which repo cannot be used.
+type RepoError struct {
+	Name string
+	Err  error
+}
+
+func (e *RepoError) Error() string { return fmt.Sprintf("repo %q: %v", e.Name, e.Err) }
+
+func (e *RepoError) Unwrap() error { return e.Err }
+
 // Open checks the repos as far as that needs no network. It deletes nothing,
 // so a second process may open the directory of a running one.
 func Open(ctx context.Context, opts Options) (*Manager, error) {
@@ -113,10 +123,10 @@ func Open(ctx context.Context, opts Options) (*Manager, error) {
 		}
 		src, err := openSource(ctx, m.git, repo, opts.GitHubToken)
 		if err != nil {
-			return nil, fmt.Errorf("repo %q: %w", repo.Name, err)
+			return nil, &RepoError{Name: repo.Name, Err: err}
 		}
 		if src.address == dir {
-			return nil, fmt.Errorf("repo %q is the state_dir itself: give state_dir a folder of its own", repo.Name)
+			return nil, &RepoError{Name: repo.Name, Err: errors.New("it is the state_dir itself: give state_dir a folder of its own")}
 		}
 		m.mirrors[repo.Name] = newMirror(repo.Name, m.mirrorDir(digest(repo.Name+"\x00"+src.address+"\x00"+repo.Branch)), src)
 	}

@@ -23,12 +23,13 @@ var (
 func ask(t *testing.T, s *sessions.Store, text string) error {
 	return s.Update(t.Context(), thread, func(th *sessions.Thread) error {
 		th.Repo = "demo"
-		return th.Ask(sessions.Question{ID: sessions.TurnID(text), Message: ids.Message("x:" + text), Asker: ada, Text: text})
+		th.Take(ids.Message("x:" + text))
+		return th.Ask(sessions.Question{ID: sessions.TurnID(text), Asker: ada, Text: text})
 	})
 }
 
 func prompt(th *sessions.Thread) error {
-	th.Prompt(sessions.Session{ID: "s1"})
+	th.Prompt(sessions.Session{ID: "s1"}, nil)
 	return nil
 }
 

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"chatbot/gateway/terminal"
+	"chatbot/internal/access"
+	"chatbot/internal/ids"
+	"chatbot/internal/state"
+	"chatbot/sessions"
+)
+
+// maxChats is how many chats may run at once from one state directory.
+const maxChats = 16
+
+func chatCommand() *cobra.Command {
+	var o options
+	cmd := &cobra.Command{
+		Use:   "chat",
+		Short: "Talk to an agent in the terminal, as people would in a thread",
+		Long: `Talk to an agent in the terminal, as people would in a thread.
+
+The agent works in a clone, and asks before it changes anything there. Write
+!diff to take its changes, and !help for the other commands.`,
+		Example: "  chatbot chat --agent demo\n  chatbot chat --repo ~/src/app --agent opencode\n  echo 'Where is main?' | chatbot chat",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, syscall.SIGHUP)
+			defer stop()
+			return chat(ctx, &o)
+		},
+	}
+	o.addRunFlags(cmd, "error")
+	return cmd
+}
+
+func chat(ctx context.Context, o *options) error {
+	o.DefaultRepo = "."
+	s, err := o.load()
+	if err != nil {
+		return err
+	}
+	// Its mistakes are worth hearing of here, but the operator may use every repo.
+	if _, err := s.Policy(idParsers()); err != nil {
+		return err
+	}
+	policy := &access.Policy{Admins: access.List{Users: []ids.User{terminal.Operator}}, Repos: map[string][]ids.Channel{}}
+	for name := range s.Repos {
+		policy.Repos[name] = nil
+	}
+	dir, err := lockChatDir(s.StateDir)
+	if err != nil {
+		return s.Blame("state_dir", err)
+	}
+	defer dir.Close()
+	r, err := assemble(ctx, o, s, dir, policy, true, os.Stderr)
+	if err != nil {
+		return err
+	}
+	defer r.Store.Close()
+
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	platform := terminal.New(terminal.Config{
+		In: os.Stdin, Out: os.Stdout, Interrupts: interrupts, Name: cmp.Or(os.Getenv("USER"), "operator"),
+		Busy: func(ctx context.Context, id ids.Thread) (bool, error) {
+			t, err := r.Store.Get(ctx, id)
+			if errors.Is(err, sessions.ErrNotFound) {
+				return false, nil
+			}
+			return err == nil && t.HasWork(), err
+		},
+	})
+	r.Platforms[platform.Name()] = platform
+	return r.run(ctx)
+}
+
+// lockChatDir keeps a chat apart from a gateway, and from other chats, that use
+// the same config. It starts with no threads: their terminals are gone.
+func lockChatDir(stateDir string) (*state.Dir, error) {
+	for n := 1; ; n++ {
+		dir, err := state.Lock(filepath.Join(stateDir, fmt.Sprint("chat-", n)))
+		if err == nil {
+			return dir, dir.Reset()
+		}
+		if !errors.Is(err, state.ErrInUse) || n == maxChats {
+			return nil, err
+		}
+	}
+}

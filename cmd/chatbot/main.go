@@ -1,0 +1,49 @@
+// Command chatbot puts a coding agent into Slack and Discord.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"chatbot/internal/agents"
+	"chatbot/internal/demoagent"
+)
+
+func main() {
+	root := &cobra.Command{
+		Use:           "chatbot",
+		Short:         "Put a coding agent into Slack and Discord",
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(
+		serveCommand(), chatCommand(), manifestCommand(), sessionsCommand(), auditCommand(),
+		&cobra.Command{
+			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+			Run: func(*cobra.Command, []string) { fmt.Println("chatbot", version()) },
+		},
+		&cobra.Command{
+			Use: agents.DemoCommand, Hidden: true,
+			RunE: func(cmd *cobra.Command, _ []string) error { return demoagent.Run(cmd.Context(), os.Stdin, os.Stdout) },
+		},
+	)
+	if err := root.ExecuteContext(context.Background()); err != nil {
+		fmt.Fprintln(os.Stderr, "chatbot:", err)
+		os.Exit(1)
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

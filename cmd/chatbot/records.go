@@ -1,0 +1,115 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"chatbot/internal/ids"
+	"chatbot/internal/records"
+	"chatbot/internal/state"
+	"chatbot/sessions"
+)
+
+// visit runs a command on the store, whether or not a gateway is running on it.
+func (o *options) visit(ctx context.Context, use func(*settings, *sessions.Store, io.Writer) error) error {
+	s, err := o.load()
+	if err != nil {
+		return err
+	}
+	store, err := state.Visit(ctx, s.StateDir, s.secrets[redisURL], s.retention())
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(os.Stdout)
+	return errors.Join(use(s, store, out), out.Flush(), store.Close())
+}
+
+func sessionsCommand() *cobra.Command {
+	var o options
+	list := func(cmd *cobra.Command, _ []string) error {
+		return o.visit(cmd.Context(), func(_ *settings, store *sessions.Store, out io.Writer) error {
+			return records.List(cmd.Context(), store, out)
+		})
+	}
+	cmd := &cobra.Command{
+		Use: "sessions", Short: "List, show, export and delete threads", Args: cobra.NoArgs, RunE: list,
+		Example: "  chatbot sessions\n  chatbot sessions export slack:C01:1767225600.000100 > thread.md",
+	}
+	o.addConfigFlag(cmd)
+	ofThread := func(use, short string, run func(context.Context, *settings, *sessions.Store, *sessions.Thread, io.Writer) error) *cobra.Command {
+		return &cobra.Command{
+			Use: use + " THREAD", Short: short,
+			RunE: func(cmd *cobra.Command, args []string) error {
+				if len(args) != 1 {
+					return errors.New("name one thread, as `chatbot sessions` lists them")
+				}
+				return o.visit(cmd.Context(), func(s *settings, store *sessions.Store, out io.Writer) error {
+					t, err := store.Get(cmd.Context(), ids.Thread(strings.TrimSpace(args[0])))
+					if errors.Is(err, sessions.ErrNotFound) {
+						return fmt.Errorf("%w: `chatbot sessions` lists those that are", err)
+					}
+					if err != nil {
+						return err
+					}
+					return run(cmd.Context(), s, store, t, out)
+				})
+			},
+		}
+	}
+	cmd.AddCommand(
+		&cobra.Command{Use: "list", Short: "List the threads, latest first", Args: cobra.NoArgs, RunE: list},
+		ofThread("show", "Show a thread's state, and a line for each turn",
+			func(ctx context.Context, _ *settings, store *sessions.Store, t *sessions.Thread, out io.Writer) error {
+				return records.Show(ctx, store, t, out)
+			}),
+		ofThread("export", "Print a thread's transcript as Markdown",
+			func(ctx context.Context, _ *settings, store *sessions.Store, t *sessions.Thread, out io.Writer) error {
+				return records.Export(ctx, store, t, out)
+			}),
+		ofThread("delete", "Erase a thread's transcript, workspace and agent session",
+			func(ctx context.Context, s *settings, store *sessions.Store, t *sessions.Thread, out io.Writer) error {
+				return records.Delete(ctx, store, t, s.StateDir, out)
+			}),
+	)
+	return cmd
+}
+
+func auditCommand() *cobra.Command {
+	var o options
+	var thread, user, since, until string
+	cmd := &cobra.Command{
+		Use: "audit", Short: "Print the audit log as JSON Lines, oldest first", Args: cobra.NoArgs,
+		Example: "  chatbot audit --since 24h\n  chatbot audit --user slack:U123 --since 2027-01-01 --until 2027-02-01",
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			filter := sessions.Filter{Thread: ids.Thread(strings.TrimSpace(thread))}
+			if filter.Since, err = records.ParseTime(since); err != nil {
+				return fmt.Errorf("--since: %w", err)
+			}
+			if filter.Until, err = records.ParseTime(until); err != nil {
+				return fmt.Errorf("--until: %w", err)
+			}
+			if user != "" {
+				if user, _, err = idParsers().Parse(user); err != nil {
+					return fmt.Errorf("--user: %w", err)
+				}
+				filter.User = ids.User(user)
+			}
+			return o.visit(cmd.Context(), func(_ *settings, store *sessions.Store, out io.Writer) error {
+				return records.Audit(cmd.Context(), store, filter, out)
+			})
+		},
+	}
+	o.addConfigFlag(cmd)
+	cmd.Flags().StringVar(&thread, "thread", "", "only the events of the thread with this `id`")
+	cmd.Flags().StringVar(&user, "user", "", "only the events of the person with this `id`")
+	cmd.Flags().StringVar(&since, "since", "", "only events from this `time` on: an age (24h, 7d), a UTC date, or RFC 3339")
+	cmd.Flags().StringVar(&until, "until", "", "only events before this `time`")
+	return cmd
+}

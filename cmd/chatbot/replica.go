@@ -1,0 +1,173 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"chatbot/acp"
+	"chatbot/gateway"
+	"chatbot/internal/access"
+	"chatbot/internal/agents"
+	"chatbot/internal/budget"
+	"chatbot/internal/conversation"
+	"chatbot/internal/ids"
+	"chatbot/internal/intake"
+	"chatbot/internal/outbox"
+	"chatbot/internal/sandbox"
+	"chatbot/internal/secret"
+	"chatbot/internal/state"
+	"chatbot/internal/workspace"
+	"chatbot/sessions"
+)
+
+const collectEvery = 5 * time.Minute
+
+// replica is all that serve and chat have in common: everything but the platforms.
+type replica struct {
+	conversation.Replica
+	settings *settings
+	store    *state.Store
+}
+
+// assemble checks and opens all that the settings name. The caller closes the
+// store. Attended says that the operator is at the terminal, and uses no Redis.
+func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, policy *access.Policy, attended bool, logTo io.Writer) (*replica, error) {
+	home, _ := os.UserHomeDir()
+	host := &agents.Host{
+		Hidden: slices.Concat(s.private, []string{s.StateDir, home}), Secrets: secretNames,
+		Attended: attended, Tag: string(dir.Replica), Version: version(),
+	}
+	for _, repo := range s.Repos {
+		host.Hidden = append(host.Hidden, repo.Path)
+	}
+	host.Sandbox, host.NoSandbox = sandbox.Probe(ctx)
+	loaded, err := agents.Load(s.Config, host)
+	if err != nil {
+		return nil, err
+	}
+	known := s.known()
+	for _, agent := range loaded {
+		known = append(known, agent.Secrets()...)
+	}
+	r := &replica{settings: s, Replica: conversation.Replica{
+		ID: dir.Replica, Policy: policy, Scrubber: secret.NewScrubber(known...),
+		Platforms: map[ids.Platform]gateway.Platform{},
+		Repos:     map[string]conversation.Repo{},
+		HostPaths: map[string]string{s.StateDir + "/": "…/", home + "/": "~/"},
+		Pool:      agents.NewPool(s.Limits.MaxAgents, s.Limits.MaxTurnsPerUser, s.Limits.IdleTimeout.Duration),
+		Timeouts: conversation.Timeouts{
+			Turn: s.Limits.TurnTimeout.Duration, Silence: s.Limits.SilenceTimeout.Duration, Approval: s.Limits.ApprovalTimeout.Duration,
+		},
+		Caps: budget.Caps{
+			User:    sessions.Usage{Turns: s.Budgets.UserTurns, Cost: sessions.ToMicros(s.Budgets.UserCost)},
+			Channel: sessions.Usage{Turns: s.Budgets.ChannelTurns, Cost: sessions.ToMicros(s.Budgets.ChannelCost)},
+		},
+	}}
+	delete(r.HostPaths, "/") // with no home, that would match every path
+	delete(r.HostPaths, "//")
+	if r.Log, err = o.logger(r.Scrubber.Writer(logTo)); err != nil {
+		return nil, err
+	}
+	for name, repo := range s.Repos {
+		r.Repos[name] = conversation.Repo{Agent: loaded[repo.Agent], Instructions: repo.Instructions}
+	}
+	for _, agent := range loaded {
+		agent.Announce(r.Log)
+	}
+	if err := acp.Reap(host.Tag); err != nil {
+		r.Log.Warn("cannot end all that the last run left behind", "error", err)
+	}
+	if err := r.openRepos(ctx, dir); err != nil {
+		return nil, err
+	}
+	url := s.secrets[redisURL]
+	if attended {
+		url = ""
+	}
+	if r.store, err = dir.Open(ctx, url, s.retention()); err != nil {
+		return nil, err
+	}
+	r.Store, r.Pacer = r.store.Store, outbox.NewPacer(r.store.Store)
+	return r, nil
+}
+
+func (r *replica) openRepos(ctx context.Context, dir *state.Dir) error {
+	s := r.settings
+	opts := workspace.Options{
+		Dir: dir.Path, GitHubToken: string(s.secrets[githubToken]), Private: append(slices.Clone(s.private), s.StateDir), Log: r.Log,
+		MaxAge: s.Retention.Workspace.Duration, MaxBytes: int64(s.Limits.MaxDiskGB * 1e9),
+	}
+	for name, repo := range s.Repos {
+		opts.Repos = append(opts.Repos, workspace.Repo{Name: name, Path: repo.Path, URL: repo.URL, Branch: repo.Branch})
+	}
+	var err error
+	r.Workspaces, err = workspace.Open(ctx, opts)
+	if bad, ok := errors.AsType[*workspace.RepoError](err); ok {
+		return s.Blame("repos."+bad.Name+".path", bad.Err)
+	}
+	if err != nil {
+		return err
+	}
+	for _, repo := range opts.Repos {
+		r.Log.Info("fetching", "repo", repo.Name)
+		if err := r.Workspaces.Sync(ctx, repo.Name); errors.Is(err, workspace.ErrStale) {
+			r.Log.Warn("cannot fetch", "repo", repo.Name, "error", err)
+		} else if err != nil {
+			return s.Blame("repos."+repo.Name+".url", err)
+		}
+	}
+	return nil
+}
+
+// run serves until ctx ends, or a platform does.
+func (r *replica) run(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var group errgroup.Group
+	repoAgents := map[string]*agents.Agent{}
+	for name, repo := range r.Repos {
+		repoAgents[name] = repo.Agent
+	}
+	for _, platform := range r.Platforms {
+		group.Go(func() error {
+			defer stop()
+			return platform.Run(ctx, &intake.Intake{
+				Platform: platform, Store: r.Store, Pacer: r.Pacer, Policy: r.Policy, Caps: r.Caps, Agents: repoAgents,
+				MaxBotTurns: r.settings.Limits.MaxBotTurns, Scrubber: r.Scrubber, Log: r.Log,
+			})
+		})
+	}
+	group.Go(func() error {
+		if err := r.store.Share(ctx); err != nil {
+			r.Log.Warn("`chatbot sessions` and `chatbot audit` cannot reach this gateway's store while it runs", "error", err)
+		}
+		return nil
+	})
+	group.Go(func() error {
+		r.collect(ctx)
+		return nil
+	})
+	r.Log.Info("serving", "version", version(), "replica", r.ID, "state_dir", r.settings.StateDir)
+	r.Run(ctx)
+	defer r.Log.Info("stopped")
+	return group.Wait()
+}
+
+func (r *replica) collect(ctx context.Context) {
+	for {
+		if err := r.Workspaces.Collect(ctx); err != nil && ctx.Err() == nil {
+			r.Log.Warn("cannot collect old workspaces", "error", err)
+		}
+		select {
+		case <-time.After(collectEvery):
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"chatbot/internal/state"
+)
+
+func serveCommand() *cobra.Command {
+	var o options
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the gateway",
+		Long: `Run the gateway, on each platform whose tokens are set.
+
+Secrets come from the environment, or from the file that <NAME>_FILE names:
+  SLACK_BOT_TOKEN, SLACK_APP_TOKEN   turn Slack on
+  DISCORD_BOT_TOKEN                  turns Discord on
+  REDIS_URL                          keeps threads in Redis, and not in a local file
+  GITHUB_TOKEN                       fetches private repositories from github.com`,
+		Example: "  SLACK_BOT_TOKEN=… SLACK_APP_TOKEN=… chatbot serve --repo . --allow slack:U123\n  chatbot serve --config /etc/chatbot.toml",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			defer context.AfterFunc(ctx, stop)() // a second signal ends the process at once
+			if err := serve(ctx, &o); ctx.Err() == nil {
+				return err
+			}
+			return nil
+		},
+	}
+	o.addRunFlags(cmd, "info")
+	cmd.Flags().StringSliceVar(&o.Allow, "allow", nil, "the `id` of someone who may ask, such as slack:U123; repeat it for more")
+	return cmd
+}
+
+func serve(ctx context.Context, o *options) error {
+	s, err := o.load()
+	if err != nil {
+		return err
+	}
+	policy, policyErr := s.Policy(idParsers())
+	names, platformErr := s.enabled()
+	if len(s.Repos) == 0 {
+		err = errors.New("there is no repository to ask about: add --repo with a path or URL, or a [repos.<name>] table to the config")
+	}
+	if err := errors.Join(err, policyErr, platformErr); err != nil {
+		return err
+	}
+	dir, err := state.Lock(s.StateDir)
+	if err != nil {
+		return s.Blame("state_dir", err)
+	}
+	defer dir.Close()
+	r, err := assemble(ctx, o, s, dir, policy, false, os.Stderr)
+	if err != nil {
+		return err
+	}
+	defer r.Store.Close()
+
+	for _, name := range names {
+		if r.Platforms[name], err = platforms[name].connect(ctx, r); err != nil {
+			return err
+		}
+		if !policy.Admits(name) {
+			r.Log.Warn("nobody may ask on this platform: mention the bot to learn your id, then give it to --allow", "platform", name)
+		}
+	}
+	return r.run(ctx)
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"chatbot/internal/config"
+	"chatbot/internal/sandbox"
+	"chatbot/internal/secret"
+	"chatbot/sessions"
+)
+
+// The gateway's secrets.
+const (
+	slackBotToken   = "SLACK_BOT_TOKEN"
+	slackAppToken   = "SLACK_APP_TOKEN"
+	discordBotToken = "DISCORD_BOT_TOKEN"
+	redisURL        = "REDIS_URL"
+	githubToken     = "GITHUB_TOKEN"
+)
+
+var secretNames = []string{slackBotToken, slackAppToken, discordBotToken, redisURL, githubToken}
+
+// options are the flags that commands share.
+type options struct {
+	config.Flags
+	logLevel, logFormat string
+}
+
+func (o *options) addConfigFlag(cmd *cobra.Command) {
+	cmd.PersistentFlags().StringVar(&o.Config, "config", "", "the config `file` (default: chatbot.toml, if there is one here)")
+}
+
+func (o *options) addRunFlags(cmd *cobra.Command, logLevel string) {
+	o.addConfigFlag(cmd)
+	cmd.Flags().StringVar(&o.Repo, "repo", "", "the repository to ask about, as a `path or URL`, in place of the config's")
+	cmd.Flags().StringVar(&o.Agent, "agent", "", "the agent, as a `name or command` (default: anvil)")
+	cmd.Flags().StringVar(&o.logLevel, "log-level", logLevel, "the least `level` to log: debug, info, warn or error")
+	cmd.Flags().StringVar(&o.logFormat, "log-format", "text", "the log's `format`: text or json")
+}
+
+func (o *options) logger(w io.Writer) (*slog.Logger, error) {
+	var level slog.Level
+	if level.UnmarshalText([]byte(o.logLevel)) != nil {
+		return nil, errors.New("--log-level: write debug, info, warn or error")
+	}
+	switch strings.ToLower(o.logFormat) {
+	case "text":
+		return slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{Level: level})), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: level})), nil
+	default:
+		return nil, errors.New("--log-format: write text or json")
+	}
+}
+
+// settings is the config together with the secrets.
+type settings struct {
+	*config.Config
+	secrets map[string]secret.Secret
+	// private lists the files that no agent may see.
+	private []string
+}
+
+func (o *options) load() (*settings, error) {
+	if err := sandbox.Harden(); err != nil {
+		return nil, fmt.Errorf("hide this process's secrets from its children: %w", err)
+	}
+	cfg, err := config.Load(o.Flags)
+	if err != nil {
+		return nil, err
+	}
+	s := &settings{Config: cfg, secrets: map[string]secret.Secret{}}
+	files := []string{cfg.File()}
+	for _, name := range secretNames {
+		var file string
+		if s.secrets[name], file, err = secret.Take(name); err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	for _, file := range files {
+		if path, err := filepath.Abs(file); file != "" && err == nil {
+			s.private = append(s.private, path)
+		}
+	}
+	return s, nil
+}
+
+func (s *settings) retention() sessions.Retention {
+	return sessions.Retention{Transcript: s.Retention.Transcript.Duration, Audit: s.Retention.Audit.Duration}
+}
+
+// known lists every secret value that the settings lead to.
+func (s *settings) known() []secret.Secret {
+	var values []secret.Secret
+	for _, value := range s.secrets {
+		values = append(values, value)
+	}
+	for _, repo := range s.Repos {
+		if strings.Contains(repo.URL, "://") && !strings.HasPrefix(repo.URL, "file:") {
+			values = append(values, secret.Secret(repo.URL))
+		}
+	}
+	for _, name := range []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"} {
+		if proxy := os.Getenv(name); strings.Contains(proxy, "@") {
+			values = append(values, secret.Secret(proxy))
+		}
+	}
+	return values
+}

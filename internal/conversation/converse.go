@@ -1,0 +1,110 @@
+package conversation
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"chatbot/acp"
+	"chatbot/sessions"
+)
+
+// auditEvery is how long a tool call may go unaudited, so that many share a write.
+const auditEvery = 500 * time.Millisecond
+
+// converse sends the prompt and follows the agent until it ends the turn. When
+// going ends, the agent is cancelled and still heard out.
+func (t *turn) converse(ctx, going context.Context, halt context.CancelCauseFunc, prompt string) error {
+	run, err := t.seat.Process.Session.Prompt(going, acp.Text(prompt))
+	if err != nil {
+		t.seat.Vacate() // it may be busy with half a prompt
+		return errors.Join(context.Cause(going), err)
+	}
+	desk := newDesk(t)
+	silence := time.NewTimer(t.Timeouts.Silence)
+	defer silence.Stop()
+	var audit <-chan time.Time
+	halted := going.Done()
+
+	for {
+		record, changed := t.claim.Watch()
+		if relayed, err := desk.relay(record); err != nil {
+			return t.abandon(err)
+		} else if relayed {
+			silence.Reset(t.Timeouts.Silence)
+		}
+		select {
+		case event, open := <-run.Events():
+			if !open {
+				return t.conclude(run, going, halted == nil)
+			}
+			silence.Reset(t.Timeouts.Silence)
+			if request, ok := event.(*acp.PermissionRequest); ok {
+				err = desk.open(ctx, request)
+			} else if !t.draft.add(event) {
+				halt(errTooLong)
+			}
+			if audit == nil && len(t.draft.tools.events) > 0 {
+				audit = time.After(auditEvery)
+			}
+		case <-changed:
+		case <-desk.expiry():
+			err = desk.expire(ctx)
+		case <-audit:
+			audit, err = nil, t.save(ctx, func(*sessions.Thread) {})
+		case <-silence.C:
+			if !desk.waiting() { // if it is, the agent waits for us
+				halt(fellSilent(t.Timeouts.Silence))
+			}
+		case <-halted:
+			halted = nil
+			err = t.cancel(ctx, run, desk)
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+		if err != nil {
+			return t.abandon(err)
+		}
+	}
+}
+
+// cancel sends session/cancel. A decision that was stored before the stop still
+// goes to the agent first, as its card says.
+func (t *turn) cancel(ctx context.Context, run *acp.Turn, desk *desk) error {
+	err := desk.close(ctx)
+	run.Cancel()
+	t.draft.cancelled()
+	return err
+}
+
+// abandon ends an agent whose turn can no longer be recorded.
+func (t *turn) abandon(cause error) error {
+	t.seat.Process.Kill()
+	return cause
+}
+
+// conclude reads how the agent ended the turn.
+func (t *turn) conclude(run *acp.Turn, going context.Context, cancelled bool) error {
+	reason, err := run.Result()
+	p := t.seat.Process
+	t.result.Cost, t.result.Currency, t.session.Spent = t.draft.cost, t.draft.currency, p.Spent
+	failure := t.draft.failure()
+	// The history stays pending until a model has had it.
+	if err == nil && failure == "" && !cancelled {
+		t.session.Refill = false
+	}
+	switch {
+	case cancelled:
+		if errors.Is(err, acp.ErrCancelIgnored) {
+			t.log.Warn("killed an agent that ignored a cancel")
+			t.remark("The agent did not stop when asked, so it was ended.")
+		}
+		return context.Cause(going)
+	case err != nil:
+		return err
+	case failure != "":
+		return t.agentSaid("The agent could not answer", failure, errors.New(failure))
+	default:
+		return stoppedFor(reason)
+	}
+}

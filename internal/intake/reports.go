@@ -1,0 +1,127 @@
+package intake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"chatbot/internal/agents"
+	"chatbot/internal/budget"
+	"chatbot/internal/ids"
+	"chatbot/internal/markdown"
+	"chatbot/internal/view"
+	"chatbot/sessions"
+)
+
+// maxListed is how many threads the sessions command shows.
+const maxListed = 10
+
+func (r *request) status(context.Context, string) error {
+	t := cmp.Or(r.record, &sessions.Thread{})
+	lines := []string{"**" + activity(t) + "**"}
+	_, byDefault := r.Policy.ReposIn(r.Channel)
+	repo := cmp.Or(t.Repo, byDefault)
+	if agent := r.Agents[repo]; agent != nil {
+		place := "in a sandbox"
+		if !agent.Confined() {
+			place = "with no sandbox"
+		}
+		lines = append(lines, "Repository: "+markdown.Code(repo), fmt.Sprintf("Agent: %s, %s", markdown.Code(agent.Name), place), "Your turns: "+r.mode(agent))
+	} else {
+		lines = append(lines, "Repository: not chosen. `!repo` lists them.")
+	}
+	if t.Turns > 0 {
+		lines = append(lines, "Session: "+view.Count(t.Turns-t.Session.Since, "turn"))
+	}
+	if t.Audience.Crowded {
+		lines = append(lines, "Several people write here, so mention me to ask.")
+	}
+	return reply(strings.Join(lines, "\n"))
+}
+
+func (r *request) mode(agent *agents.Agent) string {
+	switch mode, why := agent.ModeFor(r.rights.Approvable); mode {
+	case agents.ReadOnly:
+		return "read-only, because " + markdown.Escape(why) + "."
+	case agents.Ask:
+		return "the agent asks before it changes anything."
+	default:
+		return "in the mode " + markdown.Code(string(mode)) + "."
+	}
+}
+
+func activity(t *sessions.Thread) string {
+	if t.Turn == nil {
+		return "Nothing is running here."
+	}
+	doing := "Working"
+	if slices.ContainsFunc(t.Outbox, func(d sessions.Delivery) bool { return d.Approval != nil && d.Approval.Verdict == nil }) {
+		doing = "Waiting for approval"
+	}
+	return fmt.Sprintf("%s, for %s, since %s ago, with %d queued.",
+		doing, markdown.Escape(view.Name(t.Turn.Asker)), view.Duration(time.Since(t.Turn.Started)), len(t.Queue))
+}
+
+func (r *request) sessions(ctx context.Context, _ string) error {
+	var lines []string
+	seen := map[ids.Thread]bool{}
+	for id, err := range r.Store.ThreadsOf(ctx, r.From.ID) {
+		var t *sessions.Thread
+		if err == nil {
+			t, err = r.Store.Get(ctx, id)
+		}
+		if errors.Is(err, sessions.ErrNotFound) || err == nil && (t.Title == "" || seen[id]) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		seen[id] = true
+		if lines = append(lines, r.listing(t)); len(lines) == maxListed {
+			break
+		}
+	}
+	if len(lines) == 0 {
+		return reply("You have no threads with me.")
+	}
+	return reply("**Your latest threads**\n" + strings.Join(lines, "\n"))
+}
+
+func (r *request) listing(t *sessions.Thread) string {
+	// The reply to a typed command is not private on every platform.
+	title := "A thread elsewhere"
+	if r.slash || r.Direct || t.Channel == r.Channel {
+		title = markdown.Escape(view.Line(t.Title, 40))
+	}
+	if link := r.Platform.Link(t.ID); link != "" {
+		title = fmt.Sprintf("[%s](%s)", title, link)
+	}
+	state := view.Duration(time.Since(t.Updated).Round(time.Second)) + " ago"
+	if t.Turn != nil {
+		state = "running"
+	}
+	return fmt.Sprintf("- %s · %s · %s", title, view.Count(t.Turns, "turn"), state)
+}
+
+func (r *request) usage(ctx context.Context, _ string) error {
+	balances, err := r.Caps.Balances(ctx, r.Store, r.From.ID, r.Channel)
+	if err != nil {
+		return err
+	}
+	lines := []string{"**Used today**"}
+	for _, b := range balances {
+		turns, cost := view.Count(b.Used.Turns, "turn"), "cost "+view.Money(b.Used.Cost, "")
+		if b.Cap.Turns > 0 {
+			turns += fmt.Sprint(" of ", b.Cap.Turns)
+		}
+		if b.Cap.Cost > 0 {
+			cost += " of " + view.Money(b.Cap.Cost, "")
+		}
+		lines = append(lines, fmt.Sprintf("%s: %s, %s", b.Holder, turns, cost))
+	}
+	return reply(strings.Join(append(lines, budget.Resets()), "\n"))
+}
