@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -17,15 +18,15 @@ var builds sync.Map // of import path to func() (string, error)
 
 // Build compiles a main package of this module, once for each test binary, and
 // returns the program's path. It is kept in the checkout's .cache/bin.
-func Build(t testing.TB, importPath string) string {
+func Build(t testing.TB, importPath string, flags ...string) string {
 	t.Helper()
-	once, _ := builds.LoadOrStore(importPath, sync.OnceValues(func() (string, error) { return build(importPath) }))
+	once, _ := builds.LoadOrStore(importPath, sync.OnceValues(func() (string, error) { return build(importPath, flags) }))
 	program, err := once.(func() (string, error))()
 	must(t, err)
 	return program
 }
 
-func build(importPath string) (string, error) {
+func build(importPath string, flags []string) (string, error) {
 	root, err := goCommand("list", "-m", "-f", "{{.Dir}}")
 	if err != nil {
 		return "", err
@@ -41,7 +42,7 @@ func build(importPath string) (string, error) {
 		}
 	}
 
-	program := filepath.Join(root, ".cache", "bin", path.Base(importPath))
+	program := filepath.Join(root, ".cache", "bin", path.Base(importPath)+strings.Join(flags, ""))
 	if err := os.MkdirAll(filepath.Dir(program), 0o755); err != nil {
 		return "", err
 	}
@@ -54,7 +55,7 @@ func build(importPath string) (string, error) {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return "", err
 	}
-	_, err = goCommand("build", "-o", program, importPath)
+	_, err = goCommand(slices.Concat([]string{"build", "-o", program}, flags, []string{importPath})...)
 	return program, err
 }
 
