@@ -61,22 +61,26 @@ func (c *chat) run(ctx context.Context) error {
 
 func (c *chat) take(ctx context.Context, in input) error {
 	in.text = strings.TrimSpace(in.text)
+	word := strings.ToLower(strings.TrimLeft(in.text, "/!"))
 	switch {
 	case in.interrupt:
 		return c.interrupt(ctx, in)
 	case in.end != nil:
 		return c.leave(ctx, in.end)
-	case strings.EqualFold(strings.TrimPrefix(in.text, "/"), "exit"), strings.EqualFold(strings.TrimPrefix(in.text, "/"), "quit"):
+	case word == "exit" || word == "quit":
 		return c.leave(ctx, io.EOF)
 	case in.text == "":
 		return nil
 	}
 	// The agent names the choices, so none of them can take over a command.
-	command := strings.EqualFold(in.text, "stop") || in.text[0] == '!' || slashCommand.MatchString(in.text)
+	command := word == "stop" || in.text[0] == '!' || slashCommand.MatchString(in.text)
 	for {
 		open, err := c.turnOfLine(ctx)
 		if err != nil {
 			return err
+		}
+		if open != nil && word == "stop" {
+			c.board.dismiss(open)
 		}
 		if open == nil || command {
 			break

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/clipperhouse/displaywidth"
@@ -70,7 +71,7 @@ func (s *screen) draw(final, changing []string, d draft) error {
 	frame := frameStart + s.erase() + ended(final, "\r\n")
 	changing = changing[max(len(changing)-s.room(d), 0):]
 	typed, row, column := s.draftRows(d)
-	rows := append(changing, typed...)
+	rows := slices.Concat(changing, typed)
 	row += len(changing)
 	s.column = column
 	for _, text := range rows[:row] {

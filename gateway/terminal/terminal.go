@@ -89,7 +89,8 @@ func (p *Platform) Upload(_ context.Context, to gateway.Destination, file gatewa
 	if to.Thread != p.thread {
 		return gateway.ErrThreadGone
 	}
-	return p.board.print(fileLines(file)...)
+	_, onTerminal := terminalOf(p.cfg.Out)
+	return p.board.print(fileLines(file, onTerminal)...)
 }
 
 // Edit shows what is new in a post. What is in the scroll-back stays there.

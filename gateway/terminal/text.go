@@ -1,14 +1,11 @@
 package terminal
 
 import (
-	"path"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/clipperhouse/displaywidth"
-
-	"chatbot/gateway"
 )
 
 // A margin says who is speaking. Margins need no colour, and no text can forge
@@ -98,27 +95,6 @@ func diffStyle(text string) style {
 		return cyan
 	}
 	return normal
-}
-
-// fileLines frames a file. A patch goes without a margin, so that it applies: all
-// its lines start with an ASCII character, and none of the gateway's do.
-func fileLines(file gateway.File) []line {
-	patch := path.Ext(file.Name) == ".patch" || path.Ext(file.Name) == ".diff"
-	lines := []line{gatewayLine("📎 "+file.Name, bold)}
-	end := "End of " + file.Name + "."
-	exact := true
-	for text := range strings.Lines(file.Content) {
-		l := line{margin: textMargin, text: strings.TrimSuffix(text, "\n"), code: true}
-		if patch && text[0] < utf8.RuneSelf {
-			l.margin, l.style = "", diffStyle(text)
-		}
-		exact = exact && printable(l.text) == l.text
-		lines = append(lines, l)
-	}
-	if !exact {
-		end += " Its control characters are shown as symbols."
-	}
-	return append(lines, gatewayLine(end, dim))
 }
 
 // printable puts symbols in place of invalid bytes, and of all that a terminal

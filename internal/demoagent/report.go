@@ -28,13 +28,32 @@ func report(words []string, f findings) string {
 			continue
 		}
 		var quoted []string
-		for _, c := range slices.SortedFunc(slices.Values(m.lines), func(a, b citation) int { return a.number - b.number }) {
+		for _, c := range m.inOrder() {
 			quoted = append(quoted, fmt.Sprintf("%4d  %s", c.number, c.text))
 		}
 		place := fmt.Sprintf("%s:%d", m.path, m.lines[0].number)
 		fmt.Fprintf(&b, "\n\n%s\n%s", markdown.Code(place), markdown.Fence("", strings.Join(quoted, "\n")))
 	}
 	return b.String()
+}
+
+// listing is the findings as a file, in the form that grep gives them.
+func listing(words []string, f findings) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "Best matches for: %s\n\n", strings.Join(words, ", "))
+	for _, m := range f.best {
+		if len(m.lines) == 0 {
+			fmt.Fprintln(&b, m.path)
+		}
+		for _, c := range m.inOrder() {
+			fmt.Fprintf(&b, "%s:%d: %s\n", m.path, c.number, c.text)
+		}
+	}
+	return b.String()
+}
+
+func (m match) inOrder() []citation {
+	return slices.SortedFunc(slices.Values(m.lines), func(a, b citation) int { return a.number - b.number })
 }
 
 func listed(words []string) string {

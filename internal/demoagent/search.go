@@ -19,7 +19,7 @@ const (
 	maxFileSize = 1 << 20
 	// maxMatches is how many matching files end a search.
 	maxMatches   = 20_000
-	citedFiles   = 4
+	citedFiles   = 3
 	linesPerFile = 3
 	maxQuoted    = 160
 )

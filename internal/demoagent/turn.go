@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	findingsFile = "demo-findings.md"
+	findingsFile = "demo-findings.txt"
 	searchTime   = 5 * time.Second
 	// linePause spaces out the lines of an answer, so that it can be seen to stream.
 	linePause = 15 * time.Millisecond
@@ -61,15 +61,14 @@ func (t *turn) run(ctx context.Context, question string) error {
 	t.finish(ctx, searchCall, sdk.ToolCallStatusCompleted, fmt.Sprintf("Matches in %d of %s.", found.matched, files(found.searched)))
 
 	t.plan(ctx, 1)
-	text := report(words, found)
-	t.say(ctx, text)
+	t.say(ctx, report(words, found))
 	if found.matched == 0 {
 		return t.err
 	}
 	t.plan(ctx, 2)
 	outcome := "I am in read-only mode, so I wrote nothing."
 	if t.mode == askMode {
-		if outcome, err = t.save(ctx, root, "# Findings\n\n"+text+"\n"); err != nil {
+		if outcome, err = t.save(ctx, root, listing(words, found)); err != nil {
 			return err
 		}
 		t.plan(ctx, 3)

@@ -47,7 +47,9 @@ func keywords(question string) []string {
 	return words
 }
 
-func inWord(r rune) bool { return r == '_' || unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) }
+func inWord(r rune) bool {
+	return r == '_' || unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
+}
 
 // stem drops an English ending, so that "retries" finds "retry" and "retried".
 func stem(word string) string {
