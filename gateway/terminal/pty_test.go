@@ -120,8 +120,8 @@ func TestATallAnswerIsLeftOnceWhileAFollowUpIsTyped(t *testing.T) {
 		c.edit(answer, growing(strings.TrimSuffix(numbered(n), " it wrap")))
 		c.press("字")
 	}
-	c.shows("  <0> ")
 	c.shows("› " + strings.Repeat("字", 18) + "\n› " + strings.Repeat("字", lines-18) + "▮")
+	c.shows("  <0> ") // it can be scrolled back to while the answer grows
 	c.press("\r")
 	c.expect("message " + strings.Repeat("字", lines) + " (queued)")
 	queued := c.create(gateway.Post{Notes: []string{"⏳ Queued"}})
