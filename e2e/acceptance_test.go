@@ -45,9 +45,9 @@ func TestAcceptance(t *testing.T) {
 			continue
 		}
 		t.Run(name+"/opencode", func(t *testing.T) {
-			s, real := s, realagent.Opencode(t)
+			s, agent := s, realagent.Opencode(t)
 			s.plain, s.sandboxed = true, s.discord
-			s.agent = fmt.Sprintf("profile = \"opencode\"\ncommand = %s\nreadable = %s", tomlList(real.Command), tomlList(real.Readable))
+			s.agent = fmt.Sprintf("profile = \"opencode\"\ncommand = %s\nreadable = %s", tomlList(agent.Command), tomlList(agent.Readable))
 			s.options = "model = \"mock/m2\"\nmode = \"build\""
 			w := newWorld(t, s)
 			heavy <- struct{}{}

@@ -80,7 +80,7 @@ func TestAgentTextPingsNobody(t *testing.T) {
 	onBoth(t, setup{}, func(w *world) {
 		_, ada, _ := strings.Cut(string(w.ada), ":")
 		loud := "@everyone @here <@&42> <!channel> <@" + ada + "> https://example.test/leak"
-		gate, open := w.gate("gate")
+		gate, open := w.gate()
 		thread := w.ask(script.Chunks(loud+" <!chan", "nel> `"+loud+"`"), script.Plan(0, loud), script.Tool(loud), script.Think(loud), gate).Thread
 		w.see(thread, "💭")
 		open()

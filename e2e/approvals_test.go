@@ -87,7 +87,7 @@ func TestStopDropsTheQueueAndSparesWhatComesNext(t *testing.T) {
 		w.Reply(w.ada, thread, "one")
 		w.Reply(w.ada, thread, "two")
 		stop := w.Reply(w.ada, thread, "Stop!")
-		gate, open := w.gate("gate")
+		gate, open := w.gate()
 		w.Reply(w.ada, thread, script.Run(gate, script.Say("new")))
 		w.see(thread, "dropped 2 queued messages")
 		w.prompted(2)

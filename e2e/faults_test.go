@@ -86,7 +86,7 @@ func TestAnUnclearFailureDoesNotDoubleAPost(t *testing.T) {
 func TestAFinalAnswerDoesNotWaitOutA429OnEdits(t *testing.T) {
 	w := start(t, setup{})
 	w.slack.Fail(slacksim.Fault{Match: edits, Status: http.StatusTooManyRequests, RetryAfter: 10 * time.Minute})
-	gate, open := w.gate("gate")
+	gate, open := w.gate()
 	thread := w.ask(script.Say("Half, "), gate, script.Say("and all.")).Thread
 	w.await("the 429", func() bool {
 		return slices.ContainsFunc(w.Calls(), func(c simtest.Call) bool { return c.Status == http.StatusTooManyRequests })
@@ -97,7 +97,7 @@ func TestAFinalAnswerDoesNotWaitOutA429OnEdits(t *testing.T) {
 
 func TestUnderLoadCardsAndAnswersGoBeforeProgress(t *testing.T) {
 	w := start(t, setup{config: "[limits]\nmax_turns_per_user = 16"})
-	gate, open := w.gate("gate")
+	gate, open := w.gate()
 	ask := func(steps ...script.Step) ids.Thread {
 		return w.Mention(w.ada, w.AddChannel("busy"), script.Run(steps...)).Thread
 	}
@@ -141,7 +141,7 @@ func TestWhereFilesAreRefusedALongAnswerIsPostedWhole(t *testing.T) {
 
 func TestADeletedPostIsMadeAgainAndAnArchivedThreadHoldsUpNoOther(t *testing.T) {
 	w := start(t, setup{})
-	gate, open := w.gate("gate")
+	gate, open := w.gate()
 	doomed := w.AddChannel("doomed")
 	lost := w.Mention(w.ada, doomed, script.Run(gate, script.Edit("a.txt", "x"))).Thread
 	kept := w.ask(gate, script.Say("whole")).Thread

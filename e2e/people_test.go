@@ -150,6 +150,6 @@ func (w *world) decisions() string {
 }
 
 // gate returns a step that holds a turn, and what lets it go on.
-func (w *world) gate(name string) (script.Step, func()) {
-	return script.Await(w.dir + "/" + name), func() { w.write(name, "") }
+func (w *world) gate() (script.Step, func()) {
+	return script.Await(w.dir + "/gate"), func() { w.write("gate", "") }
 }

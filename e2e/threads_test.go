@@ -12,7 +12,7 @@ import (
 
 func TestProgressShowsPlanToolAndThought(t *testing.T) {
 	onBoth(t, setup{}, func(w *world) {
-		gate, open := w.gate("gate")
+		gate, open := w.gate()
 		thread := w.ask(script.Say("Looking. "), script.Plan(1, "Read", "Fix", "Test"), script.Tool("Read main.go"), script.Think("It may be the cache"), gate, script.Say("Done."), script.Cost(0.25)).Thread
 		w.has(shows(w.see(thread, "💭 It may be the cache")), "Looking.", "☑ Read", "▸ Fix", "☐ Test", "✓ Read main.go", "[Stop]")
 		open()
@@ -24,7 +24,7 @@ func TestProgressShowsPlanToolAndThought(t *testing.T) {
 
 func TestFollowUpsQueueVisiblyAndRunInOrder(t *testing.T) {
 	onBoth(t, setup{}, func(w *world) {
-		gate, open := w.gate("gate")
+		gate, open := w.gate()
 		thread := w.ask(gate, script.Say("first")).Thread
 		w.button(thread, "Stop")
 		w.Reply(w.ada, thread, script.Run(script.Say("second")))

@@ -49,7 +49,6 @@ const (
 	EventStop    EventKind = "stop"
 	EventOutcome EventKind = "outcome"
 	EventRefusal EventKind = "refusal"
-	EventCommand EventKind = "command"
 )
 
 // Audit adds an event of this thread's to the write.

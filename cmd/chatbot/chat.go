@@ -30,7 +30,8 @@ func chatCommand() *cobra.Command {
 		Long: `Talk to an agent in the terminal, as people would in a thread.
 
 The agent works in a clone, and asks before it changes anything there. Write
-!diff to take its changes, and !help for the other commands.`,
+!diff to take its changes, and !help for the other commands. The log is
+chat-1/chat.log in the state directory.`,
 		Example: "  chatbot chat --agent demo\n  chatbot chat --repo ~/src/app --agent opencode\n  echo 'Where is main?' | chatbot chat",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -39,7 +40,7 @@ The agent works in a clone, and asks before it changes anything there. Write
 			return chat(ctx, &o)
 		},
 	}
-	o.addRunFlags(cmd, "error")
+	o.addRunFlags(cmd)
 	return cmd
 }
 
@@ -62,7 +63,12 @@ func chat(ctx context.Context, o *options) error {
 		return s.Blame("state_dir", err)
 	}
 	defer dir.Close()
-	r, err := assemble(ctx, o, s, dir, policy, true, os.Stderr)
+	log, err := os.Create(filepath.Join(dir.Path, "chat.log")) // on the screen it would break up the answer
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	r, err := assemble(ctx, o, s, dir, policy, true, log)
 	if err != nil {
 		return err
 	}

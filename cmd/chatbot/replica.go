@@ -56,7 +56,7 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 		known = append(known, agent.Secrets()...)
 	}
 	r := &replica{settings: s, Replica: conversation.Replica{
-		ID: dir.Replica, Policy: policy, Scrubber: secret.NewScrubber(known...),
+		ID: dir.Replica, Policy: policy, Attended: attended, Scrubber: secret.NewScrubber(known...),
 		Platforms: map[ids.Platform]gateway.Platform{},
 		Repos:     map[string]conversation.Repo{},
 		HostPaths: map[string]string{s.StateDir + "/": "…/", home + "/": "~/"},

@@ -36,7 +36,7 @@ Secrets come from the environment, or from the file that <NAME>_FILE names:
 			return nil
 		},
 	}
-	o.addRunFlags(cmd, "info")
+	o.addRunFlags(cmd)
 	cmd.Flags().StringSliceVar(&o.Allow, "allow", nil, "the `id` of someone who may ask, such as slack:U123; repeat it for more")
 	return cmd
 }

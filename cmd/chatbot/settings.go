@@ -38,11 +38,11 @@ func (o *options) addConfigFlag(cmd *cobra.Command) {
 	cmd.PersistentFlags().StringVar(&o.Config, "config", "", "the config `file` (default: chatbot.toml, if there is one here)")
 }
 
-func (o *options) addRunFlags(cmd *cobra.Command, logLevel string) {
+func (o *options) addRunFlags(cmd *cobra.Command) {
 	o.addConfigFlag(cmd)
 	cmd.Flags().StringVar(&o.Repo, "repo", "", "the repository to ask about, as a `path or URL`, in place of the config's")
 	cmd.Flags().StringVar(&o.Agent, "agent", "", "the agent, as a `name or command` (default: anvil)")
-	cmd.Flags().StringVar(&o.logLevel, "log-level", logLevel, "the least `level` to log: debug, info, warn or error")
+	cmd.Flags().StringVar(&o.logLevel, "log-level", "info", "the least `level` to log: debug, info, warn or error")
 	cmd.Flags().StringVar(&o.logFormat, "log-format", "text", "the log's `format`: text or json")
 }
 

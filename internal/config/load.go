@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -102,7 +101,6 @@ func absolute(path, base string) string {
 
 var (
 	remote     = regexp.MustCompile(`^\w+://|^[\w.-]+@[\w.-]+:`)
-	validName  = regexp.MustCompile(`^[\w.-]{1,64}$`)
 	notForName = regexp.MustCompile(`[^\w.-]+`)
 )
 
@@ -177,33 +175,3 @@ func nameFor(text string) string {
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
-
-func (c *Config) check() error {
-	var errs []error
-	require := func(ok bool, key, problem string) {
-		if !ok {
-			errs = append(errs, c.Blame(key, errors.New(problem)))
-		}
-	}
-	for _, name := range sortedKeys(c.Repos) {
-		repo, key := c.Repos[name], "repos."+name
-		_, known := c.Agents[repo.Agent]
-		require(validName.MatchString(name), key, "a name is up to 64 letters, digits, dots, hyphens and underscores")
-		require((repo.Path == "") != (repo.URL == ""), key, "give either a path or a url")
-		require(known, key+".agent", fmt.Sprintf("name one of the agents (%s), or add a table for another", strings.Join(sortedKeys(c.Agents), ", ")))
-	}
-	for _, name := range sortedKeys(c.Agents) {
-		sandbox := strings.ToLower(c.Agents[name].Sandbox)
-		require(sandbox == "" || sandbox == "auto" || sandbox == "off", "agents."+name+".sandbox", `write "auto" or "off"`)
-	}
-	require(c.Limits.MaxAgents > 0, "limits.max_agents", "must be 1 or more")
-	require(c.Limits.MaxTurnsPerUser > 0, "limits.max_turns_per_user", "must be 1 or more")
-	require(c.Limits.MaxBotTurns > 0, "limits.max_bot_turns", "must be 1 or more")
-	require(c.Limits.MaxDiskGB > 0 && c.Limits.MaxDiskGB < 1e9, "limits.max_disk_gb", "must be a size above 0")
-	const noCap = "must be 0, for no cap, or more"
-	require(c.Budgets.UserTurns >= 0, "budgets.user_turns", noCap)
-	require(c.Budgets.UserCost >= 0, "budgets.user_cost", noCap)
-	require(c.Budgets.ChannelTurns >= 0, "budgets.channel_turns", noCap)
-	require(c.Budgets.ChannelCost >= 0, "budgets.channel_cost", noCap)
-	return errors.Join(errs...)
-}

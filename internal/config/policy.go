@@ -80,5 +80,8 @@ func (p IDParsers) Parse(text string) (string, gateway.IDKind, error) {
 	if len(candidates) == 1 {
 		return p.Parse(candidates[0])
 	}
-	return "", 0, fmt.Errorf("%.40q is not an id: write %s and then the id, as in slack:U123", text, strings.Join(prefixes, " or "))
+	if len(text) > 24 { // it may be a token
+		text = text[:4] + "…"
+	}
+	return "", 0, fmt.Errorf("%q is not an id: write %s and then the id, as in slack:U123", text, strings.Join(prefixes, " or "))
 }

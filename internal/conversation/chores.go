@@ -28,7 +28,7 @@ func (th *thread) chore(ctx context.Context, t *sessions.Thread, job sessions.Jo
 	case sessions.ChoreNew:
 		notice.Line = by + " started a fresh session. The agent no longer knows what was said above; its files are as it left them."
 	case sessions.ChoreClose:
-		notice.Line = by + " closed this conversation. Mention me to start again."
+		notice.Line = by + " closed this conversation. The next question to me starts another."
 	case sessions.ChoreForget:
 		notice.Line = by + " had this thread forgotten: its transcript, files and agent session are erased. The posts above remain."
 		err = RemoveWorkspaces(ctx, th.Workspaces, t)
@@ -73,9 +73,8 @@ func (th *thread) diff(ctx context.Context, t *sessions.Thread, id sessions.Turn
 	case err != nil:
 		return sessions.Notice{}, err
 	}
-	name := "changes-" + string(id) + ".patch"
-	line := fmt.Sprintf("%s changed, +%d −%d, against %s@%.7s. To take the changes: git apply %s",
-		view.Count(patch.Files, "file"), patch.Added, patch.Removed, t.Repo, patch.Base, name)
+	line := fmt.Sprintf("%s changed, +%d −%d, against %s@%.7s. Take the patch with git apply.",
+		view.Count(patch.Files, "file"), patch.Added, patch.Removed, t.Repo, patch.Base)
 	data := th.Scrubber.Replace(string(patch.Data))
 	if data != string(patch.Data) {
 		line += " ⚠️ A secret in it was masked."
@@ -83,5 +82,5 @@ func (th *thread) diff(ctx context.Context, t *sessions.Thread, id sessions.Turn
 	if patch.Incomplete != "" {
 		line += " ⚠️ Left out: " + th.Scrubber.Replace(patch.Incomplete)
 	}
-	return sessions.Notice{Line: line, FileName: name, File: []byte(data)}, nil
+	return sessions.Notice{Line: line, FileName: "changes-" + string(id) + ".patch", File: []byte(data)}, nil
 }

@@ -36,7 +36,7 @@ func (t *turn) converse(ctx, going context.Context, halt context.CancelCauseFunc
 		select {
 		case event, open := <-run.Events():
 			if !open {
-				return t.conclude(run, going, halted == nil)
+				return t.conclude(going, run, halted == nil)
 			}
 			silence.Reset(t.Timeouts.Silence)
 			if request, ok := event.(*acp.PermissionRequest); ok {
@@ -84,7 +84,7 @@ func (t *turn) abandon(cause error) error {
 }
 
 // conclude reads how the agent ended the turn.
-func (t *turn) conclude(run *acp.Turn, going context.Context, cancelled bool) error {
+func (t *turn) conclude(going context.Context, run *acp.Turn, cancelled bool) error {
 	reason, err := run.Result()
 	p := t.seat.Process
 	t.result.Cost, t.result.Currency, t.session.Spent = t.draft.cost, t.draft.currency, p.Spent

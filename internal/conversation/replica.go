@@ -59,7 +59,9 @@ type Replica struct {
 	// Scrubber masks secrets. HostPaths are left out of errors as well.
 	Scrubber  *secret.Scrubber
 	HostPaths map[string]string
-	Log       *slog.Logger
+	// Attended is set when the operator is the one reading, and wants causes in full.
+	Attended bool
+	Log      *slog.Logger
 }
 
 // Run serves threads until ctx ends. Turns that are running then are shown as

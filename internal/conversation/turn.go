@@ -94,6 +94,9 @@ func (t *turn) finish(ctx context.Context, cause error) error {
 		t.seat.Process.Turns = t.record.Turns + 1
 	}
 	if end.cause != nil {
+		if t.Attended {
+			t.remark("Cause: " + t.Scrubber.Replace(end.cause.Error()))
+		}
 		t.log.Error("turn failed", "outcome", r.Outcome, "error", end.cause)
 	} else {
 		t.log.Info("turn ended", "outcome", r.Outcome, "tools", len(r.Tools), "took", time.Since(now.Turn.Started).Round(time.Millisecond))

@@ -21,7 +21,7 @@ const (
 	openPatience = 1500 * time.Millisecond
 )
 
-const noRepoHere reply = "No repository can be used here. Ask in a channel that has one, or ask the operator."
+const errNoRepoHere reply = "No repository can be used here. Ask in a channel that has one, or ask the operator."
 
 func (r *request) ask(ctx context.Context, text string) error {
 	return r.askAbout(ctx, "", text)
@@ -30,7 +30,7 @@ func (r *request) ask(ctx context.Context, text string) error {
 // askAbout queues a question. If repo is set, the thread is first turned to it.
 func (r *request) askAbout(ctx context.Context, repo, text string) error {
 	if usable, _ := r.Policy.ReposIn(r.Channel); len(usable) == 0 {
-		return r.deny(ctx, "no repository", sessions.Event{}, noRepoHere)
+		return r.deny(ctx, "no repository", sessions.Event{}, errNoRepoHere)
 	}
 	if len(text) > maxQuestion {
 		return reply("That is more than 128 KiB of text, so it was not taken. Send a shorter question.")

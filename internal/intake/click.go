@@ -13,7 +13,7 @@ import (
 	"chatbot/sessions"
 )
 
-const alreadySettled reply = "That request is no longer open, so your click changed nothing."
+const errSettled reply = "That request is no longer open, so your click changed nothing."
 
 // OnClick implements [gateway.Handler].
 func (in *Intake) OnClick(ctx context.Context, c gateway.Click) (gateway.Reply, error) {
@@ -53,7 +53,7 @@ func (r *request) click(ctx context.Context, pressed gateway.Action) error {
 func (r *request) decide(ctx context.Context, id sessions.ApprovalID, index int) error {
 	approval := r.record.Pending(id)
 	if approval == nil || index >= len(approval.Options) {
-		return alreadySettled
+		return errSettled
 	}
 	option := approval.Options[index]
 	attempt := sessions.Event{Approval: id, Option: option.ID}
@@ -70,7 +70,7 @@ func (r *request) decide(ctx context.Context, id sessions.ApprovalID, index int)
 		return t.Settle(sessions.Verdict{Approval: id, State: sessions.Decided, Option: option, By: &by})
 	})
 	if errors.Is(err, sessions.ErrSettled) {
-		return alreadySettled
+		return errSettled
 	}
 	return err
 }

@@ -130,7 +130,11 @@ func needsThread(name string) reply {
 
 func (r *request) help(context.Context, string) error {
 	var b strings.Builder
-	b.WriteString("Mention me with a question about the code, and reply in the thread to go on. React with 🛑 to stop me.\n\n")
+	if r.Direct {
+		b.WriteString("Write a question about the code, or one of these commands.\n\n")
+	} else {
+		b.WriteString("Mention me with a question about the code, and reply in the thread to go on. React with 🛑 to stop me.\n\n")
+	}
 	for _, c := range commands {
 		usage := "!" + c.Name
 		if c.Optional {

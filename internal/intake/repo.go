@@ -62,7 +62,7 @@ func (r *request) repo(ctx context.Context, argument string) error {
 func (r *request) listRepos(lead string) reply {
 	usable, _ := r.Policy.ReposIn(r.Channel)
 	if len(usable) == 0 {
-		return noRepoHere
+		return errNoRepoHere
 	}
 	return reply(lead + "You can ask here about `" + strings.Join(usable, "`, `") + "`. Start a thread with `!repo <name>` and your question.")
 }

@@ -95,7 +95,7 @@ func (s *sender) call(ctx context.Context, to gateway.Destination, st step) (rep
 		if st.at < len(posts) {
 			replaced = posts[st.at].ID
 		}
-		s.posted.Posts = append(posts[:st.at], made)
+		s.posted.Posts = append(s.posted.Posts[:st.at], made)
 		s.posted.Made++
 		s.posted.Unsure, s.replace = false, false
 	case gateway.CallEdit:

@@ -33,9 +33,8 @@ func ParseTime(text string) (time.Time, error) {
 	if text = strings.TrimSpace(text); text == "" {
 		return time.Time{}, nil
 	}
-	var age config.Duration
-	if age.UnmarshalText([]byte(text)) == nil {
-		return time.Now().Add(-age.Duration), nil
+	if age := config.ParseDuration(text); age > 0 {
+		return time.Now().Add(-age), nil
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
 		if t, err := time.Parse(layout, strings.ToUpper(strings.Replace(text, " ", "T", 1))); err == nil {

@@ -1,0 +1,49 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var validName = regexp.MustCompile(`^[\w.-]{1,64}$`)
+
+// check reports every fault at once, so that one edit can cure them all.
+func (c *Config) check() error {
+	var errs []error
+	require := func(ok bool, key, problem string) {
+		if !ok {
+			errs = append(errs, c.Blame(key, errors.New(problem)))
+		}
+	}
+	for _, name := range sortedKeys(c.Repos) {
+		repo, key := c.Repos[name], "repos."+name
+		_, known := c.Agents[repo.Agent]
+		require(validName.MatchString(name), key, "a name is up to 64 letters, digits, dots, hyphens and underscores")
+		require((repo.Path == "") != (repo.URL == ""), key, "give either a path or a url")
+		require(known, key+".agent", fmt.Sprintf("name one of the agents (%s), or add a table for another", strings.Join(sortedKeys(c.Agents), ", ")))
+	}
+	for _, name := range sortedKeys(c.Agents) {
+		sandbox := strings.ToLower(c.Agents[name].Sandbox)
+		require(sandbox == "" || sandbox == "auto" || sandbox == "off", "agents."+name+".sandbox", `write "auto" or "off"`)
+	}
+	require(c.Limits.MaxAgents > 0, "limits.max_agents", "must be 1 or more")
+	require(c.Limits.MaxTurnsPerUser > 0, "limits.max_turns_per_user", "must be 1 or more")
+	require(c.Limits.MaxBotTurns > 0, "limits.max_bot_turns", "must be 1 or more")
+	require(c.Limits.MaxDiskGB > 0 && c.Limits.MaxDiskGB < 1e9, "limits.max_disk_gb", "must be a size above 0")
+	durations := map[string]Duration{
+		"limits.turn_timeout": c.Limits.TurnTimeout, "limits.silence_timeout": c.Limits.SilenceTimeout,
+		"limits.approval_timeout": c.Limits.ApprovalTimeout, "limits.idle_timeout": c.Limits.IdleTimeout,
+		"retention.transcript": c.Retention.Transcript, "retention.workspace": c.Retention.Workspace, "retention.audit": c.Retention.Audit,
+	}
+	for _, key := range sortedKeys(durations) {
+		require(durations[key].Duration > 0, key, `not a length of time: write one such as "90s", "15m", "2h" or "30d"`)
+	}
+	const noCap = "must be 0, for no cap, or more"
+	require(c.Budgets.UserTurns >= 0, "budgets.user_turns", noCap)
+	require(c.Budgets.UserCost >= 0, "budgets.user_cost", noCap)
+	require(c.Budgets.ChannelTurns >= 0, "budgets.channel_turns", noCap)
+	require(c.Budgets.ChannelCost >= 0, "budgets.channel_cost", noCap)
+	return errors.Join(errs...)
+}
