@@ -23,6 +23,10 @@ type Handler interface {
 	OnCommand(ctx context.Context, c Command) (Reply, error)
 	OnClick(ctx context.Context, c Click) (Reply, error)
 	OnStop(ctx context.Context, s StopReaction) (Reply, error)
+	// OnFormClick takes the place of OnClick for a button that opens a form. It
+	// changes nothing, and returns the form to show that person or else a reply.
+	OnFormClick(ctx context.Context, c Click) (*Form, Reply, error)
+	OnSubmit(ctx context.Context, s Submission) (Reply, error)
 }
 
 // Reply is one page, rendered in the platform's dialect, for the eyes of the
@@ -67,7 +71,11 @@ type Message struct {
 
 // Attachment is a file that came with a message.
 type Attachment struct {
-	Name string
+	Name string // as the sender chose it, so never trusted
+	MIME string // may be empty
+	Size int64  // 0 if unknown
+	// Ref is all that the adapter needs in order to download it. It is stored.
+	Ref string
 }
 
 // Command is a use of the slash command.
@@ -91,11 +99,13 @@ type CommandSpec struct {
 	Optional bool // the argument may be left out
 }
 
-// Click is a press of one of our buttons, by anyone who can see it.
+// Click is a press of one of our buttons, or a pick from one of our menus, by
+// anyone who can see it.
 type Click struct {
 	Origin
 	Thread ids.Thread
 	Action Action
+	Value  string // of the choice, for a menu
 }
 
 // StopReaction is 🛑 or ⏹ added to any message. Other emoji are not passed.

@@ -30,7 +30,8 @@ type Platform interface {
 // Poster writes to a platform. Each call is one attempt: it neither sleeps nor
 // retries. See [RateLimitError] for the ways in which it fails.
 type Poster interface {
-	// Open starts a thread in a channel, with root as its first message.
+	// Open starts a thread in a channel or a DM, with root as its first message.
+	// Where there can be none it fails with ErrNoThreads, and posts nothing.
 	Open(ctx context.Context, in ids.Channel, title string, root Post) (ids.Thread, ids.Message, error)
 	Create(ctx context.Context, to Destination, post Post) (ids.Message, error)
 	// Upload shares a file in the thread.
@@ -38,6 +39,9 @@ type Poster interface {
 	// Edit replaces all that a post shows, its buttons included.
 	Edit(ctx context.Context, id ids.Message, post Post) error
 	Delete(ctx context.Context, id ids.Message) error
+	// Rename gives a thread a better title, if it has one and the bot chose it.
+	// Otherwise it does nothing.
+	Rename(ctx context.Context, thread ids.Thread, title string) error
 }
 
 // Directory reads from a platform.
@@ -45,6 +49,10 @@ type Directory interface {
 	// History returns the last limit messages of a thread that were written
 	// before the given one, oldest first. Bots' messages count, ours too.
 	History(ctx context.Context, thread ids.Thread, before ids.Message, limit int) ([]Quote, error)
+	// Download returns a file that came with a message, up to a day ago or more. It
+	// fails with ErrTooLarge past limit bytes. It sends the bot's token to the
+	// platform's own file hosts alone, and never takes a sign-in page for the file.
+	Download(ctx context.Context, file Attachment, limit int64) ([]byte, error)
 	// Standing looks up what access rules need to know. It may answer from a cache
 	// a few minutes old, and never guesses: a failed look-up is an error.
 	Standing(ctx context.Context, of Origin) (Standing, error)

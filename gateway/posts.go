@@ -21,16 +21,22 @@ type Post struct {
 	// Body is one page, already rendered in the platform's dialect. It may be empty.
 	Body string
 	// Notes are quiet lines. The last matters most, and is the last to be cut.
-	Notes   []string
+	Notes []string
+	// Menus come before Buttons. Each takes the room of five of those.
+	Menus   []Menu
 	Buttons []Button // at most MaxButtons
 	// Growing marks a post whose Body may still change.
 	Growing bool
 }
 
-// MaxButtons is the most that every platform shows on one post.
-const MaxButtons = 25
+// The most that every platform shows on one post, and in one menu.
+const (
+	MaxButtons = 25
+	MaxMenus   = 5
+	MaxChoices = 25
+)
 
-// Action comes back in the [Click] of its button. It is ASCII, at most 100 bytes
+// Action comes back in the [Click] of its button. It is ASCII, at most 90 bytes
 // long, and unique within a post.
 type Action string
 
@@ -39,6 +45,24 @@ type Button struct {
 	Label  string
 	Action Action
 	Style  Style
+	// OpensForm sends its clicks to [Handler.OnFormClick].
+	OpensForm bool
+}
+
+// Menu is a list from which one choice is picked.
+type Menu struct {
+	// Label says what it is for, and its present value if it has one. It shows
+	// until someone picks, and again after the next edit of the post.
+	Label   string
+	Action  Action
+	Choices []Choice // from 1 to MaxChoices
+}
+
+// Choice is an item of a menu or of a form's field.
+type Choice struct {
+	Label string
+	// Value is ASCII, from 1 to 75 bytes long, and unique in its list.
+	Value string
 }
 
 // Style hints at what a button does.
@@ -51,7 +75,8 @@ const (
 	Danger
 )
 
-// File is a text file to share. Its name is unique within its thread.
+// File is something to share. Its name is unique within its thread, and its
+// content is any bytes, at least one.
 type File struct {
 	Name    string
 	Content string
@@ -79,9 +104,14 @@ var (
 	ErrThreadGone = errors.New("the thread takes no more posts")
 	// ErrPostGone means that a post is deleted or can no longer be changed.
 	ErrPostGone = errors.New("the post can no longer be changed")
+	// ErrNoThreads means that the place cannot hold another thread.
+	ErrNoThreads = errors.New("there are no threads here")
 	// ErrRefused means that the platform will never take this content.
 	ErrRefused = errors.New("the platform refused the content")
 )
+
+// ErrTooLarge says that a file is over the limit given to [Directory.Download].
+var ErrTooLarge = errors.New("the file is too large")
 
 // RateLimitError says that nothing was written, and how long to wait. After any
 // error other than this and the sentinels above, the write may have happened.

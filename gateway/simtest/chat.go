@@ -33,6 +33,13 @@ type Chat interface {
 	React(from ids.User, on ids.Message, emoji string)
 	// Click presses a button as it was seen, even if it has gone since.
 	Click(from ids.User, button Button)
+	// Pick chooses from a menu, by the choice's label.
+	Pick(from ids.User, menu Menu, label string)
+	// Submit fills in the form that is open for a person, with a text or the
+	// labels of choices for each field, and closes it.
+	Submit(from ids.User, values ...[]string)
+	// Share writes "@bot text" in a channel, with files attached.
+	Share(from ids.User, in ids.Channel, text string, files ...File) Sent
 	// Redeliver sends every event of a message once more.
 	Redeliver(id ids.Message)
 
@@ -42,6 +49,8 @@ type Chat interface {
 	Threads(in ids.Channel) []ids.Thread
 	// Posts lists what the bot has in a thread now, oldest first.
 	Posts(in ids.Thread) []Post
+	// Form lists the labels of the fields of the form that is open for a person.
+	Form(of ids.User) []string
 	// Private lists the bot's replies that were meant for this person alone.
 	Private(to ids.User) []string
 	// Pings lists whom the bot's writes have notified: a user id, or "everyone",
@@ -69,6 +78,7 @@ type Post struct {
 	Body string
 	// Notes are the quiet lines above and below the body, as they read on screen.
 	Notes   []string
+	Menus   []Menu
 	Buttons []Button
 	// FileName and File are set when the post shares a file.
 	FileName, File string
@@ -81,6 +91,20 @@ type Button struct {
 	Label string
 	// Wire is whatever the simulator needs in order to press it.
 	Wire string
+}
+
+// Menu is a menu on a post.
+type Menu struct {
+	Post    ids.Message
+	Label   string
+	Choices []string // their labels
+	// Wire is whatever the simulator needs in order to pick from it.
+	Wire string
+}
+
+// File is something that a person attaches.
+type File struct {
+	Name, MIME, Content string
 }
 
 // Call is one request of the gateway's.
