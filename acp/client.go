@@ -7,8 +7,6 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -31,6 +29,10 @@ type Options struct {
 	MaxLine int
 	// CancelGrace is how long a cancelled turn may go on before the agent is killed. Default: 10 s.
 	CancelGrace time.Duration
+	// Elicitation says which sorts of [*Elicitation] the caller answers. Only those are advertised and delivered.
+	Elicitation struct{ Form, URL bool }
+	// Handlers serve the agent's requests for files and terminals. Default: none are served.
+	Handlers Handlers
 }
 
 func (o Options) withDefaults() Options {
@@ -40,11 +42,31 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
+func (o Options) initializeRequest() sdk.InitializeRequest {
+	req := sdk.InitializeRequest{ProtocolVersion: protocolVersion}
+	if o.Name != "" {
+		req.ClientInfo = &sdk.Implementation{Name: o.Name, Version: o.Version}
+	}
+	can := &req.ClientCapabilities
+	can.Fs.ReadTextFile, can.Fs.WriteTextFile = o.Handlers.ReadFile != nil, o.Handlers.WriteFile != nil
+	can.Terminal = o.Handlers.Terminal != nil
+	var elicitation sdk.ElicitationCapabilities
+	if o.Elicitation.Form {
+		elicitation.Form, can.Elicitation = &sdk.ElicitationFormCapabilities{}, &elicitation
+	}
+	if o.Elicitation.URL {
+		elicitation.Url, can.Elicitation = &sdk.ElicitationUrlCapabilities{}, &elicitation
+	}
+	return req
+}
+
 // Client is an initialized connection to one agent. End it with Close or Kill, even if the agent has exited.
 type Client struct {
-	conn         *conn
-	cancelGrace  time.Duration
-	capabilities sdk.AgentCapabilities
+	conn        *conn
+	host        *host
+	opts        Options
+	can         Capabilities
+	authMethods []AuthMethod
 
 	deliveries sync.WaitGroup // one per turn whose events are not all read
 	dropped    chan struct{}  // closed to give up on those
@@ -75,24 +97,25 @@ func Connect(ctx context.Context, rwc io.ReadWriteCloser, opts Options) (*Client
 }
 
 func initialize(ctx context.Context, p peer, opts Options) (*Client, error) {
-	c := &Client{cancelGrace: opts.CancelGrace, dropped: make(chan struct{}), sessions: map[SessionID]*Session{}}
+	c := &Client{opts: opts, dropped: make(chan struct{}), sessions: map[SessionID]*Session{}}
 	c.drop = sync.OnceFunc(func() { close(c.dropped) })
 	c.conn = newConn(p, opts, c.handle)
+	c.host = newHost(c.conn, opts.Handlers)
 	go c.conn.run()
 
-	req := sdk.InitializeRequest{ProtocolVersion: protocolVersion}
-	if opts.Name != "" {
-		req.ClientInfo = &sdk.Implementation{Name: opts.Name, Version: opts.Version}
-	}
-	err := c.conn.request(ctx, sdk.AgentMethodInitialize, req, func(result json.RawMessage) error {
-		var res sdk.InitializeResponse
-		if err := json.Unmarshal(result, &res); err != nil {
+	err := c.conn.request(ctx, sdk.AgentMethodInitialize, opts.initializeRequest(), func(result json.RawMessage) error {
+		var res struct {
+			ProtocolVersion   int
+			AgentCapabilities sdk.AgentCapabilities
+			AuthMethods       []wireAuthMethod
+		}
+		if err := decodeLoosely(result, &res); err != nil {
 			return err
 		}
 		if res.ProtocolVersion != protocolVersion {
-			return &VersionError{Agent: int(res.ProtocolVersion)}
+			return &VersionError{Agent: res.ProtocolVersion}
 		}
-		c.capabilities = res.AgentCapabilities
+		c.can, c.authMethods = newCapabilities(res.AgentCapabilities), newAuthMethods(res.AuthMethods)
 		return nil
 	})
 	if err != nil {
@@ -113,12 +136,10 @@ func (c *Client) Err() error { return c.conn.err() }
 // and ends what it left behind. That takes at most CancelGrace and a few seconds. Events that nobody is reading
 // are dropped. The error is [ErrCancelIgnored] if the agent was killed for that, and otherwise nil.
 func (c *Client) Close() error {
-	var running []*Turn
-	for _, s := range c.refuseTurns() {
-		if t := s.running(); t != nil {
-			t.Cancel()
-			running = append(running, t)
-		}
+	c.refuseTurns()
+	running := c.runningTurns()
+	for _, t := range running {
+		t.Cancel()
 	}
 	for _, t := range running {
 		<-t.ended
@@ -126,6 +147,7 @@ func (c *Client) Close() error {
 	c.conn.end(ErrClosed)
 	c.conn.peer.stop()
 	<-c.conn.done
+	c.host.jobs.Wait()
 
 	defer time.AfterFunc(lastCall, c.drop).Stop()
 	c.deliveries.Wait()
@@ -140,31 +162,24 @@ func (c *Client) Kill() {
 	c.refuseTurns()
 	c.conn.fail(ErrClosed)
 	<-c.conn.done
+	c.host.jobs.Wait()
 	c.drop()
 	c.deliveries.Wait()
 }
 
-func (c *Client) refuseTurns() []*Session {
+func (c *Client) refuseTurns() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.closing = true
-	return slices.Collect(maps.Values(c.sessions))
 }
 
-// handle routes a request or a notification from the agent.
-func (c *Client) handle(f *frame) {
+func (c *Client) runningTurns() (turns []*Turn) {
 	c.mu.Lock()
-	s := c.sessions[f.Params.SessionID]
-	c.mu.Unlock()
-
-	switch isRequest := present(f.ID); {
-	case isRequest && f.Method == sdk.ClientMethodSessionRequestPermission:
-		c.requestPermission(s, f)
-	case isRequest:
-		c.conn.post(message{ID: f.ID, Error: &Error{Code: CodeMethodNotFound, Message: "Method not found"}})
-	case f.Method == sdk.ClientMethodSessionUpdate && s != nil:
-		if err := s.update(f); err != nil {
-			c.conn.skip(f.raw, err.Error())
+	defer c.mu.Unlock()
+	for _, s := range c.sessions {
+		if t := s.running(); t != nil {
+			turns = append(turns, t)
 		}
 	}
+	return turns
 }

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
 )
 
 const (
@@ -58,7 +60,8 @@ type call struct {
 
 type outgoing struct {
 	line []byte
-	call *call // nil for a reply or a notification
+	// written is set if the sender waits for it, as for a call. Other lines count as unsent.
+	written chan bool
 }
 
 func newConn(p peer, opts Options, handle func(*frame)) *conn {
@@ -98,8 +101,8 @@ func (c *conn) run() {
 	c.calls, c.queue = nil, nil
 	c.mu.Unlock()
 	for _, out := range queue {
-		if out.call != nil {
-			out.call.written <- false
+		if out.written != nil {
+			out.written <- false
 		}
 	}
 	for _, call := range calls {
@@ -162,9 +165,9 @@ func (c *conn) write() {
 			continue
 		}
 		n, err := c.peer.Write(out.line)
-		if out.call != nil {
+		if out.written != nil {
 			// An agent may act on a last line that lacks only its newline.
-			out.call.written <- n >= len(out.line)-1
+			out.written <- n >= len(out.line)-1
 		}
 		if err != nil && !closedWithin(c.alive.Done(), hangUpGrace) {
 			c.fail(fmt.Errorf("%w: %w", ErrDisconnected, err))
@@ -181,7 +184,7 @@ func (c *conn) dequeue() (outgoing, bool) {
 	out := c.queue[0]
 	c.queue[0] = outgoing{}
 	c.queue = c.queue[1:]
-	if out.call == nil {
+	if out.written == nil {
 		c.unsent -= len(out.line)
 	}
 	return out, true
@@ -212,6 +215,24 @@ func (c *conn) enqueue(line []byte) error {
 	return nil
 }
 
+// deliver queues a reply of any size, and waits until it is written or never will be.
+func (c *conn) deliver(m message) {
+	line, err := m.encode()
+	if err != nil {
+		c.fail(err)
+	}
+	written := make(chan bool, 1)
+	c.mu.Lock()
+	if c.err() == nil {
+		c.queue = append(c.queue, outgoing{line: line, written: written})
+		c.wake.raise()
+	} else {
+		written <- false
+	}
+	c.mu.Unlock()
+	<-written
+}
+
 // begin queues a request. It never blocks, and its errors wrap ErrNotSent.
 func (c *conn) begin(ctx context.Context, method string, params any, settle func(json.RawMessage, error)) (*call, error) {
 	c.mu.Lock()
@@ -227,7 +248,7 @@ func (c *conn) begin(ctx context.Context, method string, params any, settle func
 	}
 	call := &call{id: id, settle: settle, written: make(chan bool, 1)}
 	c.calls[id] = call
-	c.queue = append(c.queue, outgoing{line: line, call: call})
+	c.queue = append(c.queue, outgoing{line: line, written: call.written})
 	c.wake.raise()
 	return call, nil
 }
@@ -250,7 +271,7 @@ func (c *conn) flush(ctx context.Context, call *call) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	i := slices.IndexFunc(c.queue, func(out outgoing) bool { return out.call == call })
+	i := slices.IndexFunc(c.queue, func(out outgoing) bool { return out.written == call.written })
 	if i < 0 {
 		return ctx.Err()
 	}
@@ -261,6 +282,7 @@ func (c *conn) flush(ctx context.Context, call *call) error {
 
 // request sends a request and waits for its response. accept runs on the reader, before any later message is
 // handled, and even if ctx has ended by then: what the agent did is recorded whether or not anyone still waits.
+// The agent is told of a request that nobody waits for any more.
 func (c *conn) request(ctx context.Context, method string, params any, accept func(json.RawMessage) error) (err error) {
 	defer func() {
 		if err != nil {
@@ -277,6 +299,7 @@ func (c *conn) request(ctx context.Context, method string, params any, accept fu
 	if err != nil {
 		return err
 	}
+	defer c.abandon(call)
 	if err := c.flush(ctx, call); err != nil {
 		return err
 	}
@@ -287,3 +310,15 @@ func (c *conn) request(ctx context.Context, method string, params any, accept fu
 		return ctx.Err()
 	}
 }
+
+// abandon asks the agent to give up on a call, unless that has its answer or was never sent.
+func (c *conn) abandon(call *call) {
+	c.mu.Lock()
+	open := c.calls[call.id] != nil
+	c.mu.Unlock()
+	if open {
+		c.post(message{Method: sdk.ProtocolMethodCancelRequest, Params: cancelParams{RequestID: json.RawMessage(call.id)}})
+	}
+}
+
+func ignoreResult(json.RawMessage) error { return nil }

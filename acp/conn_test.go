@@ -25,6 +25,54 @@ func TestInitializeAdvertisesNothingUnserved(t *testing.T) {
 	}
 }
 
+func TestInitializeAdvertisesWhatIsServed(t *testing.T) {
+	forms := Options{Handlers: Handlers{ReadFile: readLines}}
+	forms.Elicitation.Form = true
+	links := Options{Handlers: Handlers{WriteFile: func(context.Context, SessionID, string, string) error { return nil }, Terminal: runUntilKilled}}
+	links.Elicitation.URL = true
+	for want, opts := range map[string]Options{
+		`"elicitation":{"form":{}},"fs":{"readTextFile":true}}`:                 forms,
+		`"elicitation":{"url":{}},"fs":{"writeTextFile":true},"terminal":true}`: links,
+	} {
+		a, connected := dial(t, opts)
+		req := a.expect("initialize")
+		a.reply(req, noCapabilities)
+		must(connected()).Kill()
+		if !strings.Contains(string(req.Params), want) {
+			t.Errorf("no %s in %s", want, req.Params)
+		}
+	}
+}
+
+func TestAuthenticateNeverUsesATerminalMethod(t *testing.T) {
+	const initialized = `{"protocolVersion":1,"authMethods":[{"id":"tui","name":"Log in","type":"terminal"},` +
+		`{"id":"web","name":"Browser","description":null},{"id":"key","name":"Key","description":"Set KEY.","type":"env_var","vars":[]}]}`
+	scenarioWith(t, Options{}, initialized, func(t *testing.T, a *fake) {
+		equal(t, a.client.AuthMethods(), []AuthMethod{{"web", "Browser", ""}, {"key", "Key", "Set KEY."}})
+		is(t, a.client.Authenticate(t.Context(), "tui"), ErrUnsupported)
+		done := asyncErr(func() error { return a.client.Authenticate(t.Context(), "web") })
+		req := a.expect("authenticate")
+		equal(t, string(req.Params), `{"methodId":"web"}`)
+		a.reply(req, `{}`)
+		is(t, done(), nil)
+		a.expectSilence()
+	})
+}
+
+func TestOnlyARequestThatWasSentIsCancelled(t *testing.T) {
+	scenario(t, func(t *testing.T, a *fake) {
+		for range 2 { // the first is stuck in the pipe, and the second behind it
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			is(t, errOf(a.client.NewSession(ctx, workspace)), context.DeadlineExceeded)
+			cancel()
+		}
+		req := a.expect("session/new")
+		equal(t, string(a.expect("$/cancel_request").Params), `{"requestId":`+string(req.ID)+"}")
+		a.refuse(req, `{"code":-32800,"message":"Request cancelled"}`)
+		a.expectSilence()
+	})
+}
+
 func TestOtherProtocolVersionIsRefused(t *testing.T) {
 	a, connected := dial(t, Options{})
 	a.reply(a.expect("initialize"), `{"protocolVersion":2}`)

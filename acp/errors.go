@@ -24,10 +24,10 @@ var (
 	ErrUnsupported = errors.New("not supported by the agent")
 	// ErrBusy means that the session has a turn running.
 	ErrBusy = errors.New("the session has a turn running")
-	// ErrSessionClosed means that the Session was closed, or replaced by resuming or loading its id.
+	// ErrSessionClosed means that the Session was closed, or that its id was resumed, loaded or deleted.
 	ErrSessionClosed = errors.New("the session is closed")
-	// ErrAnswered means that a permission request already has its answer, which the end of its turn also gives.
-	ErrAnswered = errors.New("the permission request was already answered")
+	// ErrAnswered means that a [Question] already has its answer, or was withdrawn.
+	ErrAnswered = errors.New("the question was already answered")
 	// ErrNotOffered means that a permission request has no option with that id.
 	ErrNotOffered = errors.New("the agent did not offer that option")
 )
@@ -39,6 +39,13 @@ const (
 	CodeInternal       = -32603
 	CodeAuthRequired   = -32000
 	CodeNotFound       = -32002
+	CodeCancelled      = -32800
+)
+
+// Replies to the agent.
+var (
+	errMethodNotFound = &Error{Code: CodeMethodNotFound, Message: "Method not found"}
+	errCancelled      = &Error{Code: CodeCancelled, Message: "Request cancelled"}
 )
 
 // Error is an error reply from the agent.
@@ -112,5 +119,7 @@ type LineTooLongError struct{ Limit int }
 func (e *LineTooLongError) Error() string {
 	return fmt.Sprintf("the agent sent a message of more than %d bytes", e.Limit)
 }
+
+func notAbsolute(path string) error { return fmt.Errorf("%q is not an absolute path", path) }
 
 func notSent(cause error) error { return fmt.Errorf("%w: %w", ErrNotSent, cause) }

@@ -2,8 +2,8 @@ package acp
 
 import "encoding/json"
 
-// Event is something that happened in a turn: a [MessageChunk], [ThoughtChunk], [ToolCall], [Plan], [Usage] or
-// [*PermissionRequest]. Events may share slices, so treat them as read-only.
+// Event is something that happened in a turn: a [MessageChunk], [ThoughtChunk], [File], [ToolCall], [Plan], [Usage],
+// [*PermissionRequest], [*Elicitation] or [Withdrawn]. Events may share slices, so treat them as read-only.
 type Event interface {
 	// size estimates the memory that the event holds, in bytes.
 	size() int
@@ -12,8 +12,9 @@ type Event interface {
 // overhead is charged for each event and list item, so that empty ones count too.
 const overhead = 64
 
-// MessageChunk is a piece of the answer, cut as the agent sent it; it may be empty. Content other than text shows
-// as a short stand-in, such as "[image: image/png]". A changed MessageID starts a new message.
+// MessageChunk is a piece of the answer, cut as the agent sent it; it may be empty. Content that is neither text
+// nor a [File] shows as a short stand-in, such as "[Guide: https://example.com/guide]". A changed MessageID starts
+// a new message.
 type MessageChunk struct{ Text, MessageID string }
 
 func (c MessageChunk) size() int { return overhead + len(c.Text) + len(c.MessageID) }

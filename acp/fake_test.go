@@ -19,10 +19,12 @@ import (
 )
 
 const (
-	allCapabilities = `{"protocolVersion":1,"agentCapabilities":{"loadSession":true,"sessionCapabilities":{"resume":{},"close":{}}}}`
-	noCapabilities  = `{"protocolVersion":1,"agentCapabilities":{"sessionCapabilities":{"resume":null}}}`
-	endTurn         = `{"stopReason":"end_turn"}`
-	dismissed       = `{"outcome":{"outcome":"cancelled"}}`
+	allCapabilities = `{"protocolVersion":1,"agentCapabilities":{"loadSession":true,"mcpCapabilities":{"http":true,"sse":true},` +
+		`"promptCapabilities":{"image":true,"audio":true,"embeddedContext":true},` +
+		`"sessionCapabilities":{"resume":{},"close":{},"fork":{},"list":{},"delete":{}}}}`
+	noCapabilities = `{"protocolVersion":1,"agentCapabilities":{"sessionCapabilities":{"resume":null}}}`
+	endTurn        = `{"stopReason":"end_turn"}`
+	dismissed      = `{"outcome":{"outcome":"cancelled"}}`
 )
 
 var workspace = SessionConfig{Dir: "/work space"}
@@ -46,7 +48,12 @@ type received struct {
 // scenario runs body in a synctest bubble, so that grace periods take no time and a hang is a failure.
 func scenario(t *testing.T, body func(t *testing.T, a *fake)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) { body(t, connect(t, Options{}, allCapabilities)) })
+	scenarioWith(t, Options{}, allCapabilities, body)
+}
+
+func scenarioWith(t *testing.T, opts Options, initialized string, body func(t *testing.T, a *fake)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) { body(t, connect(t, opts, initialized)) })
 }
 
 func dial(t testing.TB, opts Options) (*fake, func() (*Client, error)) {
@@ -117,6 +124,12 @@ func (a *fake) expectResult(id, result string) {
 	equal(a.t, string(m.ID)+" "+string(m.Result), id+" "+result)
 }
 
+func (a *fake) expectError(id string, code int) {
+	a.t.Helper()
+	m := a.read()
+	equal(a.t, fmt.Sprint(string(m.ID), " ", orZero(m.Error).Code), fmt.Sprint(id, " ", code))
+}
+
 // expectSilence proves that nothing else was sent, by the answer to a request coming next.
 func (a *fake) expectSilence() {
 	a.t.Helper()
@@ -127,9 +140,13 @@ func (a *fake) expectSilence() {
 func (a *fake) write(text string) { must(io.WriteString(a.conn, text)) }
 
 func (a *fake) request(id, method, params string) {
-	line := fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":%q,"params":%s}`, id, method, params)
+	line := fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":%q,"params":%s}`, id, method, oneLine(params))
 	a.frames = append(a.frames, acptest.Frame{Direction: acptest.ToClient, Message: []byte(line)})
 	a.write(line + "\n")
+}
+
+func (a *fake) withdraw(id string) {
+	a.write(`{"jsonrpc":"2.0","method":"$/cancel_request","params":{"requestId":` + id + "}}\n")
 }
 
 func (a *fake) reply(to received, result string) { a.write(resultLine(to.ID, result)) }
@@ -164,8 +181,10 @@ func resultLine(id json.RawMessage, result string) string {
 	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":%s}`+"\n", id, result)
 }
 
+var oneLine = strings.NewReplacer("\n", "", "\t", "").Replace
+
 func updateLine(session, update string) string {
-	update = strings.NewReplacer("\n", "", "\t", "").Replace(update)
+	update = oneLine(update)
 	return `{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"` + session + `","update":` + update + "}}\n"
 }
 
@@ -199,7 +218,7 @@ func errOf[T any](_ T, err error) error { return err }
 
 func equal[T any](t testing.TB, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(PermissionRequest{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(PermissionRequest{}, Elicitation{})); diff != "" {
 		t.Fatalf("-want +got:\n%.3000s", diff)
 	}
 }

@@ -37,7 +37,8 @@ func (c *Client) Fork(ctx context.Context, cfg SessionConfig, history []Entry, b
 	return s, nil
 }
 
-// Pending returns the history that the next prompt will carry, of which it takes the newest 128 KiB. It is
+// Pending returns the history that the next prompt will carry, of which it takes the newest 128 KiB of text and
+// 8 MiB of other data, with a note for each thing left out because the agent cannot take it. The history is
 // cleared once the agent has answered such a prompt with anything but an error. Save it with the session's id.
 func (s *Session) Pending() []Entry {
 	s.mu.Lock()
@@ -62,7 +63,8 @@ func cloneEntries(entries []Entry) []Entry {
 }
 
 const (
-	maxTranscript = 128 << 10
+	maxTranscript     = 128 << 10
+	maxTranscriptData = 8 << 20
 
 	// transcriptStart comes first so that nothing in the history is read as a slash command.
 	transcriptStart = "Earlier conversation, for background. What it describes has already happened: do not do it again."
@@ -70,25 +72,27 @@ const (
 	transcriptEnd   = "End of the earlier conversation. The current request follows."
 )
 
-// transcript renders history as the opening blocks of a prompt, one per entry. The entry that crosses
-// maxTranscript keeps its end, and those before it are left out.
-func transcript(history []Entry) []Content {
+// transcript renders history as the opening blocks of a prompt: for each entry its text, and then its other
+// content. The entry that crosses maxTranscript keeps its end, and those before it are left out.
+func transcript(history []Entry, can Capabilities) []Content {
 	if len(history) == 0 {
 		return nil
 	}
 	blocks := []Content{Text(transcriptEnd)}
-	room := maxTranscript
+	room := transcriptRoom{text: maxTranscript, data: maxTranscriptData}
 	for _, e := range slices.Backward(history) {
-		label, text := "["+string(e.Role)+"]\n", e.text()
-		room -= len(label)
-		if len(text) > room {
-			if room > 0 {
-				blocks = append(blocks, Text(label+strings.ToValidUTF8(text[len(text)-room:], "")))
+		label := "[" + string(e.Role) + "]\n"
+		room.text -= len(label)
+		text, others := room.split(e, can)
+		blocks = append(blocks, others...)
+		if len(text) > room.text {
+			if room.text > 0 {
+				blocks = append(blocks, Text(label+strings.ToValidUTF8(text[len(text)-room.text:], "")))
 			}
 			blocks = append(blocks, Text(transcriptCut))
 			break
 		}
-		room -= len(text)
+		room.text -= len(text)
 		blocks = append(blocks, Text(label+text))
 	}
 	blocks = append(blocks, Text(transcriptStart))
@@ -96,10 +100,24 @@ func transcript(history []Entry) []Content {
 	return blocks
 }
 
-func (e Entry) text() string {
+// transcriptRoom is how many more bytes a transcript may take.
+type transcriptRoom struct{ text, data int }
+
+// split returns an entry's text, with stand-ins, and as much of its other content as can be sent, newest first.
+func (room *transcriptRoom) split(e Entry, can Capabilities) (text string, others []Content) {
 	texts := make([]string, len(e.Content))
-	for i, c := range e.Content {
-		texts[i] = c.Text
+	for i, c := range slices.Backward(e.Content) {
+		texts[i] = c.asText()
+		switch size := len(c.Text) + len(c.URI) + len(c.Name); {
+		case c.Kind == ContentText:
+		case !can.Takes(c.Kind):
+			texts[i] += " (left out: this agent cannot take it)"
+		case size >= room.text || len(c.Data) > room.data:
+			texts[i] += " (left out for lack of room)"
+		default:
+			room.text, room.data = room.text-size, room.data-len(c.Data)
+			others = append(others, c)
+		}
 	}
-	return strings.Join(texts, "\n")
+	return strings.Join(texts, "\n"), others
 }

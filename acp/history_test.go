@@ -25,11 +25,51 @@ func blocksOf(t *testing.T, prompt received) []Content {
 	return params.Prompt
 }
 
+func textBlocks(texts ...string) (content []Content) {
+	for _, text := range texts {
+		content = append(content, Text(text))
+	}
+	return content
+}
+
+func TestPromptAloneLeavesTheHistoryPending(t *testing.T) {
+	scenario(t, func(t *testing.T, a *fake) {
+		s := a.fork(2)
+		started := async(func() (*Turn, error) { return s.PromptAlone(t.Context(), Text("/context")) })
+		prompt := a.expect("session/prompt")
+		equal(t, blocksOf(t, prompt), textBlocks("/context"))
+		a.reply(prompt, endTurn)
+		finish(t, must(started()), StopEndTurn)
+		equal(t, s.Pending(), saved[:2])
+	})
+}
+
+func TestHistoryNotesWhatItLeavesOut(t *testing.T) {
+	large, small := Image("image/png", make([]byte, maxTranscriptData)), Image("image/gif", []byte("GIF"))
+	link := ResourceLink("file:///b", "", "b")
+	history := []Entry{
+		{RoleUser, []Content{large, TextResource("file:///log", "", strings.Repeat("x", maxTranscript))}},
+		{RoleUser, []Content{Text("look"), small, Audio("audio/wav", []byte("RIFF")), link}},
+	}
+	equal(t, transcript(history, Capabilities{Image: true, Resource: true}), []Content{
+		Text(transcriptStart),
+		Text("[user]\n[image: image/png] (left out for lack of room)\n[resource: file:///log] (left out for lack of room)"),
+		Text("[user]\nlook\n[image: image/gif]\n[audio: audio/wav] (left out: this agent cannot take it)\n[b: file:///b]"),
+		small, link, Text(transcriptEnd),
+	})
+	scenarioWith(t, Options{}, noCapabilities, func(t *testing.T, a *fake) {
+		s := a.session()
+		s.SetPending([]Entry{{RoleUser, []Content{small}}})
+		_, prompt := a.prompt(s)
+		equal(t, blocksOf(t, prompt), textBlocks(transcriptStart, "[user]\n[image: image/gif] (left out: this agent cannot take it)", transcriptEnd, "go"))
+	})
+}
+
 func TestForkCarriesHistoryUntilAPromptSucceeds(t *testing.T) {
 	scenario(t, func(t *testing.T, a *fake) {
 		s := a.fork(2)
 		a.expectSilence()
-		want := []Content{{transcriptStart}, {"[user]\n/mcp add x\nand more"}, {"[tool]\n3 files"}, {transcriptEnd}, {"go"}}
+		want := textBlocks(transcriptStart, "[user]\n/mcp add x\nand more", "[tool]\n3 files", transcriptEnd, "go")
 
 		turn, prompt := a.prompt(s)
 		equal(t, blocksOf(t, prompt), want)
@@ -44,7 +84,7 @@ func TestForkCarriesHistoryUntilAPromptSucceeds(t *testing.T) {
 		equal(t, s.Pending(), nil)
 
 		turn, prompt = a.prompt(s)
-		equal(t, blocksOf(t, prompt), []Content{{"go"}})
+		equal(t, blocksOf(t, prompt), textBlocks("go"))
 		var restored []Entry
 		is(t, json.Unmarshal(must(json.Marshal(saved)), &restored), nil)
 		s.SetPending(restored)
@@ -63,7 +103,7 @@ func TestForkIndex(t *testing.T) {
 		}
 		equal(t, a.fork(len(saved)).Pending(), saved)
 		_, prompt := a.prompt(a.fork(0))
-		equal(t, blocksOf(t, prompt), []Content{{"go"}})
+		equal(t, blocksOf(t, prompt), textBlocks("go"))
 	})
 }
 
@@ -74,10 +114,10 @@ func TestLongHistoryIsCutOldestFirst(t *testing.T) {
 			{RoleUser, []Content{Text("oldest")}},
 			{RoleAgent, []Content{Text("start" + strings.Repeat("🧪", maxTranscript) + "end")}},
 			{RoleUser, []Content{Text(newest)}},
-		})
+		}, Capabilities{})
 		equal(t, len(blocks), 5)
 		cut := blocks[2].Text
-		equal(t, blocks, []Content{{transcriptStart}, {transcriptCut}, {cut}, {"[user]\n" + newest}, {transcriptEnd}})
+		equal(t, blocks, textBlocks(transcriptStart, transcriptCut, cut, "[user]\n"+newest, transcriptEnd))
 		if !strings.HasPrefix(cut, "[agent]\n🧪") || !strings.HasSuffix(cut, "end") || !utf8.ValidString(cut) || len(cut) > maxTranscript {
 			t.Errorf("the cut entry has %d bytes and starts %.20q", len(cut), cut)
 		}

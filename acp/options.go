@@ -9,20 +9,37 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 )
 
-// modeOption is the id and the category of the Option that stands in for an agent's modes.
-const modeOption = "mode"
+// The ids, and categories, of the Options that stand in for an agent's modes and models.
+const (
+	modeOption  = "mode"
+	modelOption = "model"
+)
+
+// methodSetModel was in a draft of the protocol, before config options. It is how Gemini's model is chosen, and
+// goes only to an agent that announces that draft's "models" and no config options.
+const methodSetModel = "session/set_model"
 
 // Option is one setting of a session. Category is a hint, such as "mode" or "model", that options may share.
 type Option struct {
 	ID, Name, Category, Current string
 	Choices                     []Choice
+	Description                 string
 }
 
-// Choice is one value of an Option.
-type Choice struct{ Value, Name string }
+// Choice is one value of an Option or a Field. Grouped choices come as one list, each with its group's name.
+type Choice struct {
+	Value       string `json:"value"`
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	Group       string `json:"group,omitempty"`
+}
 
-// Options returns the settings as the agent last reported them, in its order. An agent that has only modes
-// shows one Option, with the ID "mode".
+func offers(choices []Choice, value string) bool {
+	return slices.ContainsFunc(choices, func(c Choice) bool { return c.Value == value })
+}
+
+// Options returns the settings as the agent last reported them, in its order. An agent without config options
+// shows its modes and its models as Options with the IDs "mode" and "model". Current need not be among Choices.
 func (s *Session) Options() []Option {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -37,7 +54,8 @@ func (s *Session) Options() []Option {
 // they list.
 func (s *Session) SetOption(ctx context.Context, id, value string) error {
 	s.mu.Lock()
-	closed, modesOnly := s.closed, s.modesOnly
+	closed := s.closed
+	standsIn := s.standIns && slices.ContainsFunc(s.options, func(o Option) bool { return o.ID == id })
 	s.mu.Unlock()
 	if closed {
 		return fmt.Errorf("set %s: %w", id, ErrSessionClosed)
@@ -46,7 +64,10 @@ func (s *Session) SetOption(ctx context.Context, id, value string) error {
 		s.setCurrent(value, func(o Option) bool { return o.ID == id })
 		return s.acceptOptions(result)
 	}
-	if modesOnly && id == modeOption {
+	if standsIn && id == modelOption {
+		return s.client.conn.request(ctx, methodSetModel, map[string]string{"sessionId": string(s.id), "modelId": value}, accept)
+	}
+	if standsIn {
 		req := sdk.SetSessionModeRequest{SessionId: sdk.SessionId(s.id), ModeId: sdk.SessionModeId(value)}
 		return s.client.conn.request(ctx, sdk.AgentMethodSessionSetMode, req, accept)
 	}
@@ -65,11 +86,22 @@ func (s *Session) acceptOptions(result json.RawMessage) error {
 	if err := json.Unmarshal(result, &res); err != nil {
 		return err
 	}
-	s.replaceOptions(res.ConfigOptions, res.Modes)
+	var draft struct{ Models *modelState }
+	if err := decodeLoosely(result, &draft); err != nil {
+		return err
+	}
+	var standIns []Option
+	if res.Modes != nil {
+		standIns = append(standIns, modesOption(res.Modes))
+	}
+	if draft.Models != nil && len(draft.Models.AvailableModels) > 0 {
+		standIns = append(standIns, modelsOption(draft.Models))
+	}
+	s.replaceOptions(res.ConfigOptions, standIns)
 	return nil
 }
 
-func (s *Session) replaceOptions(config []sdk.SessionConfigOption, modes *sdk.SessionModeState) {
+func (s *Session) replaceOptions(config []sdk.SessionConfigOption, standIns []Option) {
 	var options []Option
 	for _, o := range config {
 		if o.Select != nil {
@@ -80,10 +112,10 @@ func (s *Session) replaceOptions(config []sdk.SessionConfigOption, modes *sdk.Se
 	defer s.mu.Unlock()
 	switch {
 	case len(options) > 0:
-		s.options, s.modesOnly = options, false
-	case modes != nil:
-		s.options, s.modesOnly = []Option{modesOption(modes)}, true
-	case config != nil && !s.modesOnly:
+		s.options, s.standIns = options, false
+	case standIns != nil:
+		s.options, s.standIns = standIns, true
+	case config != nil && !s.standIns:
 		s.options = nil
 	}
 }
@@ -91,8 +123,7 @@ func (s *Session) replaceOptions(config []sdk.SessionConfigOption, modes *sdk.Se
 // modeChanged records a mode that the agent announced. Among config options, it belongs to the one that offers it.
 func (s *Session) modeChanged(mode string) {
 	s.setCurrent(mode, func(o Option) bool {
-		offered := slices.ContainsFunc(o.Choices, func(c Choice) bool { return c.Value == mode })
-		return s.modesOnly || o.Category == modeOption && offered
+		return o.Category == modeOption && (s.standIns || offers(o.Choices, mode))
 	})
 }
 
@@ -108,13 +139,13 @@ func (s *Session) setCurrent(value string, match func(Option) bool) {
 func selectOption(wire *sdk.SessionConfigOptionSelect) Option {
 	o := Option{
 		ID: string(wire.Id), Name: wire.Name, Category: string(orZero(wire.Category)), Current: string(wire.CurrentValue),
+		Description: orZero(wire.Description),
 	}
-	choices := orZero(wire.Options.Ungrouped)
-	for _, group := range orZero(wire.Options.Grouped) {
-		choices = append(choices, group.Options...)
-	}
-	for _, c := range choices {
-		o.Choices = append(o.Choices, Choice{Value: string(c.Value), Name: c.Name})
+	ungrouped := sdk.SessionConfigSelectGroup{Options: orZero(wire.Options.Ungrouped)}
+	for _, group := range append(orZero(wire.Options.Grouped), ungrouped) {
+		for _, c := range group.Options {
+			o.Choices = append(o.Choices, Choice{Value: string(c.Value), Name: c.Name, Description: orZero(c.Description), Group: group.Name})
+		}
 	}
 	return o
 }
@@ -122,7 +153,20 @@ func selectOption(wire *sdk.SessionConfigOptionSelect) Option {
 func modesOption(modes *sdk.SessionModeState) Option {
 	o := Option{ID: modeOption, Name: "Mode", Category: modeOption, Current: string(modes.CurrentModeId)}
 	for _, m := range modes.AvailableModes {
-		o.Choices = append(o.Choices, Choice{Value: string(m.Id), Name: m.Name})
+		o.Choices = append(o.Choices, Choice{Value: string(m.Id), Name: m.Name, Description: orZero(m.Description)})
+	}
+	return o
+}
+
+type modelState struct {
+	CurrentModelID  string
+	AvailableModels []struct{ ModelID, Name, Description string }
+}
+
+func modelsOption(models *modelState) Option {
+	o := Option{ID: modelOption, Name: "Model", Category: modelOption, Current: models.CurrentModelID}
+	for _, m := range models.AvailableModels {
+		o.Choices = append(o.Choices, Choice{Value: m.ModelID, Name: m.Name, Description: m.Description})
 	}
 	return o
 }

@@ -1,15 +1,12 @@
 package acp
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
 	sdk "github.com/coder/acp-go-sdk"
 )
-
-// maxQuestions bounds a turn's open permission requests. Further ones are answered as cancelled.
-const maxQuestions = 256
 
 // PermissionKind is a hint at what choosing an option does.
 type PermissionKind string
@@ -29,18 +26,16 @@ type PermissionOption struct {
 	Kind PermissionKind `json:"kind"`
 }
 
-// PermissionRequest is the agent asking whether it may make a tool call. It gets exactly one answer: the first
-// of Select, Dismiss, the turn's Cancel and the turn's end.
+// PermissionRequest is a [Question]: the agent asks whether it may make a tool call.
 type PermissionRequest struct {
 	Tool    ToolCall // merged with what the agent announced before
 	Options []PermissionOption
 
-	turn *Turn
-	id   json.RawMessage
+	request request
 }
 
 func (r *PermissionRequest) size() int {
-	n := r.Tool.size() + len(r.id)
+	n := r.Tool.size() + len(r.request.id)
 	for _, o := range r.Options {
 		n += overhead + len(o.ID) + len(o.Name)
 	}
@@ -53,73 +48,30 @@ func (r *PermissionRequest) Select(optionID string) error {
 	if !slices.ContainsFunc(r.Options, func(o PermissionOption) bool { return o.ID == optionID }) {
 		return fmt.Errorf("select %q: %w", optionID, ErrNotOffered)
 	}
-	if !r.answer(sdk.NewRequestPermissionOutcomeSelected(sdk.PermissionOptionId(optionID))) {
-		return fmt.Errorf("select %q: %w", optionID, ErrAnswered)
+	outcome := sdk.NewRequestPermissionOutcomeSelected(sdk.PermissionOptionId(optionID))
+	if err := r.request.answer(message{Result: sdk.RequestPermissionResponse{Outcome: outcome}}); err != nil {
+		return fmt.Errorf("select %q: %w", optionID, err)
 	}
 	return nil
 }
 
 // Dismiss answers as cancelled, which grants nothing, unless the request has its answer. It never blocks.
-func (r *PermissionRequest) Dismiss() { r.answer(sdk.NewRequestPermissionOutcomeCancelled()) }
+func (r *PermissionRequest) Dismiss() { r.request.dismiss() }
 
-func (r *PermissionRequest) answer(outcome sdk.RequestPermissionOutcome) bool {
-	t, s := r.turn, r.turn.session
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	i := slices.Index(t.questions, r)
-	if i < 0 || s.client.Err() != nil {
-		return false
-	}
-	t.questions = slices.Delete(t.questions, i, i+1)
-	s.client.conn.post(message{ID: r.id, Result: sdk.RequestPermissionResponse{Outcome: outcome}})
-	return true
-}
-
-// requestPermission handles the agent's request. s is nil if the session is unknown.
-func (c *Client) requestPermission(s *Session, f *frame) {
+// requestPermission handles the agent's request. t is nil outside a turn.
+func (c *Client) requestPermission(t *Turn, f *frame) error {
 	req, err := decodeParams[struct {
 		ToolCall toolUpdate
 		Options  []PermissionOption
 	}](f)
 	if err != nil || req.ToolCall.ID == "" || len(req.Options) == 0 {
-		c.conn.skip(f.raw, "no tool call id or no options")
-		c.conn.post(message{ID: f.ID, Error: &Error{Code: CodeInvalidParams, Message: "Invalid params"}})
-		return
+		return errors.New("no tool call id or no options")
 	}
-	var t *Turn
-	if s != nil {
-		t = s.running()
+	dismissal := sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeCancelled()}
+	r := &PermissionRequest{Options: req.Options, request: request{id: f.ID, dismissal: dismissal}}
+	if t != nil {
+		r.Tool = t.tools.merge(req.ToolCall, true)
 	}
-	if t == nil {
-		c.dismiss(f.ID)
-		return
-	}
-	r := &PermissionRequest{Tool: t.tools.merge(req.ToolCall, true), Options: req.Options, turn: t, id: f.ID}
-	if t.admit(r) {
-		t.emit(r)
-	} else {
-		c.dismiss(f.ID)
-	}
-}
-
-func (t *Turn) admit(r *PermissionRequest) bool {
-	t.session.mu.Lock()
-	defer t.session.mu.Unlock()
-	if t.session.turn != t || t.grace != nil || len(t.questions) >= maxQuestions {
-		return false
-	}
-	t.questions = append(t.questions, r)
-	return true
-}
-
-// dismissQuestions needs the session's lock held.
-func (t *Turn) dismissQuestions() {
-	for _, r := range t.questions {
-		t.session.client.dismiss(r.id)
-	}
-	t.questions = nil
-}
-
-func (c *Client) dismiss(id json.RawMessage) {
-	c.conn.post(message{ID: id, Result: sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeCancelled()}})
+	c.pose(t, r, &r.request)
+	return nil
 }

@@ -49,7 +49,7 @@ type ToolCall struct {
 	Status   ToolStatus
 	RawInput json.RawMessage // any JSON value, or nil
 	Diffs    []Diff
-	Output   string // its content other than diffs
+	Output   string // its content other than diffs, with a stand-in for each [File]
 	Paths    []string
 }
 
@@ -81,7 +81,7 @@ type toolUpdate struct {
 
 type toolContent struct {
 	Type, Path, OldText, NewText string
-	Content                      json.RawMessage
+	Content                      block
 }
 
 // apply takes the fields that the update has. It replaces slices, since earlier events hold the old ones.
@@ -118,7 +118,7 @@ func splitToolContent(content []toolContent) (diffs []Diff, output string) {
 		case "diff":
 			diffs = append(diffs, Diff{Path: item.Path, Old: item.OldText, New: item.NewText})
 		case "content":
-			texts = append(texts, blockText(item.Content))
+			texts = append(texts, item.Content.asText())
 		}
 	}
 	return diffs, strings.Join(texts, "\n")

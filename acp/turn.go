@@ -30,6 +30,7 @@ type Turn struct {
 	history *[]Entry // the pending history that the prompt carried
 	mailbox *mailbox
 	tools   toolTable
+	files   fileTable
 	events  chan Event
 
 	ended     chan struct{} // closed once reason and err are set
@@ -40,15 +41,26 @@ type Turn struct {
 
 	// Guarded by session.mu.
 	grace     *time.Timer // set by Cancel
-	questions []*PermissionRequest
+	questions []*request
 }
 
 // Prompt starts a turn, and returns once the prompt is written; ctx bounds only that.
 //
 // An error that wraps [ErrNotSent] means that the agent certainly did not get the prompt; [ErrBusy] comes that
-// way. After any other error it may have: that turn is cancelled, and the session is busy until it ends.
+// way, and so does [ErrUnsupported] for content that the agent cannot take. After any other error it may have:
+// that turn is cancelled, and the session is busy until it ends.
 func (s *Session) Prompt(ctx context.Context, content ...Content) (*Turn, error) {
-	t, call, err := s.startTurn(ctx, content)
+	return s.prompt(ctx, content, true)
+}
+
+// PromptAlone is like Prompt, but leaves the pending history for a later prompt. Use it for a [SlashCommand],
+// which the agent sees only at the very start of a prompt.
+func (s *Session) PromptAlone(ctx context.Context, content ...Content) (*Turn, error) {
+	return s.prompt(ctx, content, false)
+}
+
+func (s *Session) prompt(ctx context.Context, content []Content, withHistory bool) (*Turn, error) {
+	t, call, err := s.startTurn(ctx, content, withHistory)
 	if err != nil {
 		return nil, promptError(err)
 	}
@@ -68,8 +80,13 @@ func (s *Session) Prompt(ctx context.Context, content ...Content) (*Turn, error)
 func promptError(err error) error { return fmt.Errorf("%s: %w", sdk.AgentMethodSessionPrompt, err) }
 
 // startTurn queues the prompt under the session's lock, so that no cancel can get ahead of it.
-func (s *Session) startTurn(ctx context.Context, content []Content) (*Turn, *call, error) {
+func (s *Session) startTurn(ctx context.Context, content []Content, withHistory bool) (*Turn, *call, error) {
 	c := s.client
+	for _, block := range content {
+		if !c.can.Takes(block.Kind) {
+			return nil, nil, notSent(unsupported(string(block.Kind) + " content"))
+		}
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s.mu.Lock()
@@ -85,12 +102,15 @@ func (s *Session) startTurn(ctx context.Context, content []Content) (*Turn, *cal
 		return nil, nil, notSent(ErrBusy)
 	}
 	t := &Turn{
-		session: s, history: s.pending, mailbox: newMailbox(),
+		session: s, mailbox: newMailbox(), files: fileTable{seen: map[toolFile]bool{}},
 		events: make(chan Event), ended: make(chan struct{}), delivered: make(chan struct{}),
+	}
+	if withHistory {
+		t.history = s.pending
 	}
 	req := sdk.PromptRequest{
 		SessionId: sdk.SessionId(s.id),
-		Prompt:    wireBlocks(slices.Concat(transcript(orZero(t.history)), content)),
+		Prompt:    wireBlocks(slices.Concat(transcript(orZero(t.history), c.can), content)),
 	}
 	call, err := c.conn.begin(ctx, sdk.AgentMethodSessionPrompt, req, t.settle)
 	if err != nil {
@@ -116,7 +136,7 @@ func (t *Turn) Result() (StopReason, error) {
 	return t.reason, t.err
 }
 
-// Cancel asks the agent to stop, and answers open and later permission requests as cancelled. It never blocks:
+// Cancel asks the agent to stop, and dismisses its open and later questions. It never blocks:
 // the turn goes on until the agent answers, or is killed for taking longer than CancelGrace. Cancelling again,
 // or after the turn has ended, does nothing.
 func (t *Turn) Cancel() {
@@ -126,7 +146,7 @@ func (t *Turn) Cancel() {
 	if s.turn != t || t.grace != nil {
 		return
 	}
-	t.grace = time.AfterFunc(s.client.cancelGrace, func() { conn.fail(ErrCancelIgnored) })
+	t.grace = time.AfterFunc(s.client.opts.CancelGrace, func() { conn.fail(ErrCancelIgnored) })
 	conn.post(message{Method: sdk.AgentMethodSessionCancel, Params: sdk.CancelNotification{SessionId: sdk.SessionId(s.id)}})
 	t.dismissQuestions()
 }

@@ -29,9 +29,9 @@ func TestUpdatesBecomeEvents(t *testing.T) {
 			`{"content":{"text":"\ud83e\uddea <a>\n","type":"text"},"messageId":"m1","extra":[1],"sessionUpdate":"agent_message_chunk"}`,
 			MessageChunk{Text: "🧪 <a>\n", MessageID: "m1"},
 		},
-		{content(`{"type":"audio","mimeType":"audio/wav","data":"AA=="}`), MessageChunk{Text: "[audio: audio/wav]"}},
+		{content(`{"type":"audio","mimeType":"audio/wav","data":"damaged!"}`), MessageChunk{Text: "[audio: audio/wav]"}},
 		{content(`{"type":"resource_link","name":"Guide","uri":"https://example.test/g"}`), MessageChunk{Text: "[Guide: https://example.test/g]"}},
-		{content(`{"type":"resource","resource":{"uri":"file:///a","text":"body"}}`), MessageChunk{Text: "[resource: file:///a]"}},
+		{content(`{"type":"resource","resource":{"uri":"file:///a","text":""}}`), MessageChunk{Text: "[resource: file:///a]"}},
 		{content(`{"type":"hologram"}`), MessageChunk{Text: "[unsupported content]"}},
 		{
 			`{"sessionUpdate":"plan","entries":[{"content":"Read","status":"completed","priority":"medium"},
@@ -48,7 +48,7 @@ func TestUpdatesBecomeEvents(t *testing.T) {
 		{
 			`{"sessionUpdate":"tool_call_update","toolCallId":"c1","status":"completed","content":[{"type":"novel"},
 			{"type":"content","content":{"type":"text","text":"Wrote it."}},{"type":"diff","path":"/w/a.go","oldText":"w\n","newText":"x\n"},
-			{"type":"content","content":{"type":"image","mimeType":"image/png","data":"AA=="}}]}`,
+			{"type":"content","content":{"type":"image","mimeType":"image/png","data":""}}]}`,
 			done,
 		},
 		{`{"sessionUpdate":"tool_call_update","toolCallId":"c1"}`, done},

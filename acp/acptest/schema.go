@@ -34,7 +34,7 @@ type Frame struct {
 // Schema validates frames. A nil Schema accepts everything.
 type Schema struct {
 	// The definitions of what a client may send, by method.
-	requests, notifications, results map[string]*jsonschema.Schema
+	requests, notifications, results byMethod
 	failure                          *jsonschema.Schema
 }
 
@@ -64,13 +64,43 @@ var load = sync.OnceValues(func() (*Schema, error) {
 		}
 		root = filepath.Dir(root)
 	}
-	return compile(filepath.Join(root, "..", "shared", "spec", "acp-v1.schema.json"))
+	return compile(filepath.Join(root, "..", "shared", "spec"))
 })
 
-func compile(path string) (*Schema, error) {
+// setModel describes a method of an earlier draft, which neither schema has any more, as Gemini CLI reads it.
+const setModel = `{"type":"object","required":["sessionId","modelId"],"additionalProperties":false,
+	"properties":{"sessionId":{"type":"string"},"modelId":{"type":"string"}}}`
+
+// compile takes each method from the stable schema if that has it, and otherwise from the unstable one.
+func compile(dir string) (*Schema, error) {
+	s := &Schema{requests: byMethod{}, notifications: byMethod{}, results: byMethod{}}
+	compiler := jsonschema.NewCompiler()
+	stable := filepath.Join(dir, "acp-v1.schema.json")
+	for _, path := range []string{stable, filepath.Join(dir, "acp-v1.unstable.schema.json")} {
+		if err := s.add(compiler, path); err != nil {
+			return nil, err
+		}
+	}
+	draft, err := jsonschema.UnmarshalJSON(strings.NewReader(setModel))
+	if err == nil {
+		err = compiler.AddResource("set_model.json", draft)
+	}
+	if err == nil {
+		s.requests["session/set_model"], err = compiler.Compile("set_model.json")
+	}
+	if err == nil {
+		s.failure, err = compiler.Compile(stable + "#/$defs/Error")
+	}
+	return s, err
+}
+
+type byMethod = map[string]*jsonschema.Schema
+
+// add takes the methods that s lacks from a schema file.
+func (s *Schema) add(compiler *jsonschema.Compiler, path string) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var index struct {
 		Defs map[string]struct {
@@ -79,11 +109,8 @@ func compile(path string) (*Schema, error) {
 		} `json:"$defs"`
 	}
 	if err := json.Unmarshal(data, &index); err != nil {
-		return nil, err
+		return err
 	}
-	type byMethod = map[string]*jsonschema.Schema
-	s := &Schema{requests: byMethod{}, notifications: byMethod{}, results: byMethod{}}
-	compiler := jsonschema.NewCompiler()
 	for name, def := range index.Defs {
 		var table byMethod
 		switch {
@@ -96,12 +123,14 @@ func compile(path string) (*Schema, error) {
 		default:
 			continue
 		}
+		if table[def.Method] != nil {
+			continue
+		}
 		if table[def.Method], err = compiler.Compile(path + "#/$defs/" + name); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	s.failure, err = compiler.Compile(path + "#/$defs/Error")
-	return s, err
+	return nil
 }
 
 type envelope struct {

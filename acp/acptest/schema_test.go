@@ -3,7 +3,6 @@ package acptest
 import (
 	"errors"
 	"io/fs"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -26,6 +25,9 @@ func TestCheck(t *testing.T) {
 		{[]string{`"id":1,"method":"fs/read_text_file","params":{"sessionId":"s","path":"/a"}`}, "not a message"},
 		{[]string{`"id":7,"result":{"outcome":{"outcome":"selected"}}`}, "missing property 'optionId'"},
 		{[]string{`"id":7,"error":{"code":"x","message":"no"}`}, "/code"},
+		{[]string{`"id":1,"method":"session/fork","params":{"sessionId":"s","cwd":"/w"}`}, ""},
+		{[]string{`"id":1,"method":"session/fork","params":{"cwd":"/w"}`}, "sessionId"},
+		{[]string{`"id":1,"method":"session/set_model","params":{"sessionId":"s"}`}, "modelId"},
 		{[]string{`"id":7`}, "either a result or an error"},
 		{[]string{selected, selected}, "answers no open request"},
 	} {
@@ -44,7 +46,7 @@ func TestCheck(t *testing.T) {
 }
 
 func TestAbsentSchemaAcceptsEverything(t *testing.T) {
-	schema, err := compile(filepath.Join(t.TempDir(), "absent.json"))
+	schema, err := compile(t.TempDir())
 	if !errors.Is(err, fs.ErrNotExist) {
 		t.Fatalf("got %v", err)
 	}
