@@ -49,14 +49,30 @@
 //	env, cwd, echo     report the environment, "cwd: PATH" and the whole prompt
 //	read PATH          reports the file's content, or "read failed: …"
 //	junk               writes lines that are not JSON-RPC to stdout and stderr
+//	blocks             reports "block: TYPE MIME BYTES NAME" for each block of the prompt but
+//	                   text, or "no blocks". NAME may be the URI; "-" is what a block lacks
+//	image              sends [PNG] in the answer; tool-image, as a tool call's content
+//	resource NAME MIME CONTENT   sends an embedded resource, as a blob unless MIME is text/…
+//	form MESSAGE [NAME REQUIRED SCHEMA]...  asks for a form; REQUIRED is true or false
+//	visit MESSAGE URL            asks to open the URL
+//	withdraw TITLE FILE          is ask, but sends $/cancel_request once FILE exists
+//	set ID VALUE       changes an option and tells the client, or reports "set failed: …"
+//	title TEXT         sets the session's title
+//	options            reports "option: ID=VALUE" for each option that it lists
+//	mcp                reports "mcp: NAME TRANSPORT COMMAND|URL ARG... NAME=VALUE..." for
+//	                   each MCP server, with its variables or headers, or "no mcp servers"
 //
 // A report stands on lines of its own. After a permission request the scripted agent
 // reports "outcome: " and the option's id, "cancelled" or "error"; for ask-two, "first
 // outcome: " and "second outcome: " as each arrives. A real agent may end its turn at a
-// refusal. Relative paths start at the session's directory.
+// refusal. After form and visit the report is "answer: " and "accept", "decline",
+// "cancel" or "error", followed by any content as JSON; a client that did not advertise
+// the mode is not asked, and it is "answer: decline (not advertised)". Relative paths
+// start at the session's directory.
 package script
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -137,6 +153,8 @@ var signatures = map[string]string{
 	"tool": "w+", "tools": "i", "escalate": "w+", "ask": "w+", "ask-two": "ww",
 	"silence": "", "ignore-cancel": "", "await": "w", "crash": "", "stop": "w", "error": "iw+",
 	"fail": "w+", "cost": "f", "mode": "", "env": "", "cwd": "", "echo": "", "read": "w", "junk": "",
+	"blocks": "", "image": "", "tool-image": "", "resource": "www+", "form": "w+", "visit": "ww",
+	"withdraw": "ww", "set": "ww", "title": "w+", "options": "", "mcp": "",
 }
 
 func parseStep(words []string) (Step, error) {
@@ -149,7 +167,8 @@ func parseStep(words []string) (Step, error) {
 		return Step{}, errors.New("no such step")
 	}
 	needed, open := strings.CutSuffix(signature, "+")
-	if n := len(words) - 1; n < len(needed) || n > len(needed) && !open || step.Verb == "ask" && n%3 != 1 {
+	triples := step.Verb == "ask" || step.Verb == "form"
+	if n := len(words) - 1; n < len(needed) || n > len(needed) && !open || triples && n%3 != 1 {
 		return Step{}, errors.New("wrong number of arguments")
 	}
 	for i, word := range words[1:] {
@@ -159,6 +178,9 @@ func parseStep(words []string) (Step, error) {
 		arg, err := url.PathUnescape(word)
 		if err == nil && i < len(needed) {
 			err = checkType(needed[i], arg)
+		}
+		if err == nil && step.Verb == "form" && i > 0 && i%3 == 0 && !json.Valid([]byte(arg)) {
+			err = errors.New("a field's schema is not JSON")
 		}
 		if err != nil {
 			return Step{}, err

@@ -17,6 +17,8 @@ func TestEveryStepSurvivesChat(t *testing.T) {
 		Tool(text), Tools(2), Escalate(text), Ask(text, Option{"k1", "allow_once", text}), AskTwo("a b", "c"),
 		Silence(), IgnoreCancel(), Await("f"), Crash(), Stop("max_tokens"), Error(-1, text), Fail(text),
 		Cost(0.25), Mode(), Env(), Cwd(), Echo(), Read("f"), Junk(),
+		Blocks(), Image(), ToolImage(), Resource("a b", "text/plain", text), Form(text, Field{Name: text}),
+		Visit(text, "https://example.test/#a"), Withdraw(text, "."), Set("a", "(b)"), Title(text), Options(), MCP(),
 	}
 	if len(steps) != len(signatures) {
 		t.Errorf("%d builders for %d verbs", len(steps), len(signatures))
@@ -39,6 +41,8 @@ func TestMissingAndFaultyScriptsSaySo(t *testing.T) {
 		"run: edit a.txt":      "wrong number",
 		"run: model m2":        "wrong number",
 		"run: ask title k1":    "wrong number",
+		"run: form m a true":   "wrong number",
+		"run: form m a true {": "not JSON",
 		"run: lines many":      "invalid syntax",
 		"run: words 1 forever": "invalid duration",
 		"run: say 100%":        "invalid URL escape",

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -128,3 +129,50 @@ func Read(path string) Step { return step("read", path) }
 
 // Junk writes lines that are not JSON-RPC to stdout and stderr.
 func Junk() Step { return step("junk") }
+
+// Blocks reports the prompt's blocks other than text.
+func Blocks() Step { return step("blocks") }
+
+// Image sends [PNG] as a piece of the answer.
+func Image() Step { return step("image") }
+
+// ToolImage finishes a tool call whose content is [PNG].
+func ToolImage() Step { return step("tool-image") }
+
+// Resource sends an embedded resource: as text if mime starts with "text/", and otherwise as a blob.
+func Resource(name, mime, content string) Step { return step("resource", name, mime).with(content) }
+
+// Field is one input of a form.
+type Field struct {
+	Name     string
+	Required bool
+	// Schema is the property's JSON, such as {"type":"integer","minimum":1}. Default: a string.
+	Schema string
+}
+
+// Form asks the user to fill in these fields, and reports the answer.
+func Form(message string, fields ...Field) Step {
+	s := step("form", message)
+	for _, f := range fields {
+		s.Args = append(s.Args, f.Name, strconv.FormatBool(f.Required), cmp.Or(f.Schema, `{"type":"string"}`))
+	}
+	return s
+}
+
+// Visit asks the user to open a URL, and reports the answer.
+func Visit(message, url string) Step { return step("visit", message, url) }
+
+// Withdraw asks permission as [Ask] does, and takes the request back once a file exists: at once for ".".
+func Withdraw(title, path string) Step { return step("withdraw", title, path) }
+
+// Set makes the agent change one of its own options.
+func Set(id, value string) Step { return step("set", id, value) }
+
+// Title sets the session's title.
+func Title(title string) Step { return step("title").with(title) }
+
+// Options reports the value of every option.
+func Options() Step { return step("options") }
+
+// MCP reports the MCP servers that the session was given.
+func MCP() Step { return step("mcp") }

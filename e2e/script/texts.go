@@ -1,8 +1,11 @@
 package script
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"image"
+	"image/png"
 	"strings"
 	"time"
 )
@@ -91,4 +94,11 @@ func (v *Voice) Words(ctx context.Context, perSecond float64, d time.Duration) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+// PNG is a small picture, always the same.
+func PNG() []byte {
+	var b bytes.Buffer
+	_ = png.Encode(&b, image.NewGray(image.Rect(0, 0, 8, 8))) // a buffer takes every write
+	return b.Bytes()
 }

@@ -14,6 +14,8 @@ type agent struct {
 
 	mu          sync.Mutex // guards the fields below and every session; taken before the wire's locks
 	initialised bool
+	loggedIn    bool
+	elicitation map[string]*struct{} // the modes that the client advertised
 	sessions    map[string]*session
 	always      []string // the plain agent's remembered approvals
 	noRecap     bool
@@ -42,9 +44,10 @@ func (a *agent) handle(m message) {
 func (a *agent) answer(m message) (object, *rpcError) {
 	switch method, p := m.Method, m.Params; {
 	case method == "initialize":
-		a.initialised = true
+		a.initialised, a.elicitation = true, p.ClientCapabilities.Elicitation
 		return a.introduce(), nil
-	case method == "authenticate" && p.MethodID == "none":
+	case method == "authenticate" && p.MethodID == a.authMethod()["id"]:
+		a.loggedIn = true
 		return object{}, nil
 	case method == "authenticate":
 		return nil, invalid("unknown auth method '%s'", p.MethodID)
@@ -62,7 +65,7 @@ func (a *agent) answer(m message) (object, *rpcError) {
 	case method == "session/fork" && a.Anvil:
 		return a.fork(m)
 	case method == "session/list" && a.Anvil:
-		return a.list(p.Cwd), nil
+		return a.list(p.Cwd, p.Cursor)
 	case method == "session/delete" && a.Anvil:
 		return a.delete(p.SessionID), nil
 	}
@@ -74,8 +77,15 @@ func (a *agent) introduce() object {
 	if !a.NoResume {
 		methods["resume"] = object{}
 	}
-	capabilities := object{"loadSession": true, "sessionCapabilities": methods}
+	capabilities := object{
+		"loadSession": true, "sessionCapabilities": methods,
+		"promptCapabilities": object{"image": !a.NoMedia, "embeddedContext": !a.NoMedia, "audio": false},
+		"mcpCapabilities":    object{"http": !a.NoRemoteMCP, "sse": !a.NoRemoteMCP},
+	}
 	result := object{"protocolVersion": 1, "agentCapabilities": capabilities}
+	if a.Anvil || a.NeedLogin {
+		result["authMethods"] = []object{a.authMethod()}
+	}
 	if !a.Anvil {
 		result["agentInfo"] = object{"name": "scriptedagent", "version": "1"}
 		return result
@@ -83,10 +93,14 @@ func (a *agent) introduce() object {
 	for _, name := range []string{"list", "delete", "fork", "additionalDirectories"} {
 		methods[name] = object{}
 	}
-	capabilities["promptCapabilities"] = object{"image": true, "embeddedContext": true, "audio": false}
-	capabilities["mcpCapabilities"] = object{"http": true, "sse": true}
-	result["authMethods"] = []object{{"id": "none", "name": "No authentication required"}}
 	return result
+}
+
+func (a *agent) authMethod() object {
+	if a.NeedLogin {
+		return object{"id": "login", "name": "Log in", "description": agenttest.LoginAdvice}
+	}
+	return object{"id": "none", "name": "No authentication required"}
 }
 
 func (a *agent) update(s *session, kind string, fields object) {

@@ -62,6 +62,10 @@ func (a *agent) obey(s *session, name string, args []string) {
 	switch {
 	case name == "context":
 		answer = fmt.Sprintf("**Session context**\n\n- Directory: %s\n- Estimated tokens: %d\n", s.Cwd, s.tokens)
+	case name == "compact":
+		answer = fmt.Sprintf("Compacted the history from %d to %d tokens.\n", s.tokens, s.tokens/2)
+		s.tokens /= 2
+		a.update(s, "usage_update", s.usage())
 	case name == "rewind":
 		s.Turns = s.Turns[:max(0, len(s.Turns)-1)]
 		a.save(s)
@@ -75,8 +79,7 @@ func (a *agent) obey(s *session, name string, args []string) {
 func (a *agent) entitle(s *session, prompt string) {
 	if s.Title == "" {
 		line, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
-		s.Title = fmt.Sprintf("%.80s", line)
-		a.update(s, "session_info_update", object{"title": s.Title})
+		a.setTitle(s, fmt.Sprintf("%.80s", line))
 	}
 }
 

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -22,11 +21,10 @@ const unset = "(default)"
 
 var permissionModes = []string{"default", "auto", "acceptEdits", "readOnly", "bypassPermissions"}
 
-// models has the values that each model supports, by option.
+// models has the values that each model supports, by option. The others support none.
 var models = map[string]map[string][]string{
 	"scripted::m1": {effortID: {"low", "medium", "high"}, tierID: {"priority"}},
 	"scripted::m2": {effortID: {"low", "high"}},
-	"scripted::m3": {},
 }
 
 type option struct {
@@ -39,7 +37,14 @@ func (a *agent) catalogue() []string {
 	if a.NoModel {
 		return []string{}
 	}
-	return slices.Sorted(maps.Keys(models))
+	return numbered("scripted::m", cmp.Or(a.Models, 3))
+}
+
+func numbered(prefix string, n int) (names []string) {
+	for i := range n {
+		names = append(names, fmt.Sprint(prefix, i+1))
+	}
+	return names
 }
 
 func (a *agent) defaults() map[string]string {
@@ -60,7 +65,7 @@ func (a *agent) defaults() map[string]string {
 func (a *agent) options(s *session) []option {
 	if !a.Anvil {
 		return []option{
-			{"model", "Model", "model", []string{"m1", "m2"}, true},
+			{"model", "Model", "model", numbered("m", cmp.Or(a.Models, 2)), true},
 			{"mode", "Mode", "mode", []string{"ask", "read-only", "allow"}, true},
 		}
 	}
@@ -139,6 +144,33 @@ func (a *agent) configure(sessionID, id, value string) (object, *rpcError) {
 		a.announceConfig(s, id)
 	}
 	return object{"configOptions": a.configOptions(s)}, nil
+}
+
+// setOwnOption is a change that the client did not ask for.
+func (t *turn) setOwnOption(id, value string) {
+	a, s := t.agent, t.session
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch _, err := a.configure(s.ID, id, value); {
+	case err != nil:
+		t.voice.Report("set failed: " + string(err.Data))
+	case a.Anvil: // announces every change
+	case !a.OnlyModes:
+		a.update(s, "config_option_update", object{"configOptions": a.configOptions(s)})
+	case id == a.modeOption():
+		a.update(s, "current_mode_update", object{"currentModeId": value})
+	}
+}
+
+// describeOptions needs the agent's lock held.
+func (a *agent) describeOptions(s *session) string {
+	var b strings.Builder
+	for _, o := range a.options(s) {
+		if o.listed {
+			fmt.Fprintf(&b, "option: %s=%s\n", o.id, s.config[o.id])
+		}
+	}
+	return b.String()
 }
 
 func (a *agent) objection(s *session, id, value string) (reason string, supported []string) {

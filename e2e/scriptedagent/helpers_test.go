@@ -150,7 +150,8 @@ var compileSchema = sync.OnceValues(func() (map[string]*jsonschema.Schema, error
 		"session/update": "SessionNotification", "session/request_permission": "RequestPermissionRequest",
 		"initialize": "InitializeResponse", "session/new": "NewSessionResponse", "session/load": "LoadSessionResponse",
 		"session/set_config_option": "SetSessionConfigOptionResponse", "session/prompt": "PromptResponse",
-		"session/list": "ListSessionsResponse",
+		"session/list": "ListSessionsResponse", "elicitation/create": "CreateElicitationRequest",
+		"elicitation/complete": "CompleteElicitationNotification", "$/cancel_request": "CancelRequestNotification",
 	} {
 		if schemas[method], err = compiler.Compile("acp.json#/$defs/" + name); err != nil {
 			return nil, err

@@ -6,20 +6,24 @@
 // By default it is a plain agent. Its options are "model" (m1, m2) and "mode" (ask,
 // read-only, allow), the first of each being the default, and they reset when a session
 // is loaded from disk. Its permission options are once, always and reject; "always"
-// lasts for the process. Sessions are kept in $HOME/.scriptedagent.
+// lasts for the process. Sessions are kept in $HOME/.scriptedagent. It takes images,
+// embedded resources and MCP servers of every transport, but starts no server.
 //
 // With --anvil, or when named anvil, it acts as Anvil 0.28.1 does according to Anvil's
 // source. Of that, these are the points that a test's author may not expect:
 //   - The models are scripted::m1 (the default, with efforts and a service tier),
-//     scripted::m2 (efforts low and high) and scripted::m3 (neither).
+//     scripted::m2 (efforts low and high) and scripted::m3 (neither). An image sent to
+//     m3 gets "Error: …" and end_turn, and the prompt is not saved.
 //   - The mode starts as auto, which never asks.
 //   - Simple commands such as "echo hi" and "ls" are on a safelist, and run unasked in all
 //     modes but readOnly. Any redirection, and "printf hi", do ask.
 //   - The permission options are allow, allow_always and reject.
 //   - The banner comes 150 ms after a session opens. A turn that starts sooner gets
 //     it ahead of the answer, as it would with a real model's delay.
-//   - A slash command is answered and noted in the log as "obeyed …". Only /rewind and
-//     /setup recap off have an effect.
+//   - A slash command is answered and noted in the log as "obeyed …". Only /rewind,
+//     /compact and /setup recap off have an effect. The commands are announced 100 ms after
+//     a session opens. Of their answers, only the heading of /context is Anvil's wording.
+//   - A fork that is given no MCP servers inherits its source's.
 package main
 
 import (
@@ -106,6 +110,10 @@ func (a *agent) parseFlags() (version bool) {
 	flag.BoolVar(&a.OnlyModes, "only-modes", a.OnlyModes, "have modes and no config options")
 	flag.BoolVar(&a.NoModel, "no-model", a.NoModel, "as Anvil, have no provider set up")
 	flag.DurationVar(&a.StartDelay, "start-delay", a.StartDelay, "wait before reading stdin")
+	flag.BoolVar(&a.NoMedia, "no-media", a.NoMedia, "lack images and embedded resources")
+	flag.BoolVar(&a.NoRemoteMCP, "no-remote-mcp", a.NoRemoteMCP, "lack HTTP and SSE MCP servers")
+	flag.IntVar(&a.Models, "models", a.Models, "list `n` models")
+	flag.BoolVar(&a.NeedLogin, "need-login", a.NeedLogin, "open no session before authenticate")
 	flag.BoolVar(&a.Stubborn, "stubborn", a.Stubborn, "ignore SIGTERM and the end of stdin")
 
 	flag.BoolVar(&version, "version", false, "print Anvil's version")

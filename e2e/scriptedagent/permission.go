@@ -46,7 +46,8 @@ func (t *turn) permitted(ctx context.Context, c *call) bool {
 		return true
 	}
 	options := t.optionsFor(c)
-	kind := t.decision(c, options, "outcome", t.wait(ctx, t.ask(c, options)))
+	_, answer := t.ask(c, options)
+	kind := t.decision(c, options, "outcome", t.wait(ctx, answer))
 	if kind == "allow_always" {
 		t.agent.mu.Lock()
 		t.agent.remember(t.cwd, c.always)
@@ -73,7 +74,7 @@ func (t *turn) optionsFor(c *call) []script.Option {
 	return []script.Option{allow, always, reject}
 }
 
-func (t *turn) ask(c *call, options []script.Option) <-chan message {
+func (t *turn) ask(c *call, options []script.Option) (id int, answer <-chan message) {
 	params := object{"sessionId": t.session.ID, "toolCall": c.fields("pending"), "options": options}
 	return t.agent.wire.request("session/request_permission", params)
 }
@@ -90,7 +91,7 @@ func (t *turn) wait(ctx context.Context, answer <-chan message) (m message) {
 	select {
 	case m = <-answer:
 	case <-t.givenUp(ctx):
-		m.Result.Outcome.Outcome = "cancelled"
+		m.Result.Outcome.Outcome, m.Result.Action = "cancelled", "cancel"
 	}
 	return m
 }
@@ -113,6 +114,7 @@ func (t *turn) decision(c *call, options []script.Option, label string, answer m
 type question struct {
 	call    *call
 	options []script.Option
+	id      int
 	answer  <-chan message
 }
 
@@ -126,7 +128,7 @@ func (t *turn) pose(title string, triples []string) question {
 		q.options = t.optionsFor(q.call)
 	}
 	t.announce(q.call)
-	q.answer = t.ask(q.call, q.options)
+	q.id, q.answer = t.ask(q.call, q.options)
 	return q
 }
 
@@ -139,6 +141,17 @@ func (t *turn) settle(q question, label string, answer message) {
 
 func (t *turn) askOne(ctx context.Context, title string, triples []string) {
 	q := t.pose(title, triples)
+	t.settle(q, "outcome", t.wait(ctx, q.answer))
+}
+
+// withdraw asks, and takes the request back once the file exists, unless it has its answer by then.
+func (t *turn) withdraw(ctx context.Context, title, path string) {
+	q := t.pose(title, nil)
+	answered := func() bool { return len(q.answer) > 0 }
+	t.await(ctx, path, answered)
+	if !answered() {
+		t.agent.wire.send(object{"method": "$/cancel_request", "params": object{"requestId": q.id}})
+	}
 	t.settle(q, "outcome", t.wait(ctx, q.answer))
 }
 

@@ -1,23 +1,27 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
 
 // session has its exported fields saved to disk.
 type session struct {
-	ID        string
-	Cwd       string
-	Title     string
-	UpdatedAt time.Time
-	Turns     []savedTurn
+	ID         string
+	Cwd        string
+	Title      string
+	UpdatedAt  time.Time
+	Turns      []savedTurn
+	MCPServers []json.RawMessage
 
 	config  map[string]string
 	cost    float64
@@ -47,6 +51,11 @@ func (s *session) history() string {
 	return b.String()
 }
 
+func (a *agent) setTitle(s *session, title string) {
+	s.Title = title
+	a.update(s, "session_info_update", object{"title": title})
+}
+
 func (a *agent) unknown(id string) *rpcError {
 	if a.Anvil {
 		return invalid("unknown session '%s'", id)
@@ -69,21 +78,24 @@ func (a *agent) live(id string) (*session, *rpcError) {
 	return s, nil
 }
 
-func checkOpening(m message) *rpcError {
+func (a *agent) checkOpening(m message) *rpcError {
+	if a.NeedLogin && !a.loggedIn {
+		return &rpcError{Code: -32000, Message: "Authentication required"}
+	}
 	if !filepath.IsAbs(m.Params.Cwd) {
 		return invalid("%s cwd must be absolute: %s", m.Method, m.Params.Cwd)
 	}
 	if m.Params.MCPServers == nil && (m.Method == "session/new" || m.Method == "session/load") {
 		return invalid("missing field `mcpServers`")
 	}
-	return nil
+	return a.checkServers(m.Params.MCPServers)
 }
 
 func (a *agent) create(m message) (object, *rpcError) {
-	if err := checkOpening(m); err != nil {
+	if err := a.checkOpening(m); err != nil {
 		return nil, err
 	}
-	return a.begin(&session{Cwd: m.Params.Cwd}), nil
+	return a.begin(&session{Cwd: m.Params.Cwd, MCPServers: m.Params.MCPServers}), nil
 }
 
 func (a *agent) fork(m message) (object, *rpcError) {
@@ -91,7 +103,11 @@ func (a *agent) fork(m message) (object, *rpcError) {
 	if err != nil {
 		return nil, err
 	}
-	return a.begin(&session{Cwd: m.Params.Cwd, Title: s.Title, Turns: slices.Clone(s.Turns)}), nil
+	fork := &session{Cwd: m.Params.Cwd, Title: s.Title, Turns: slices.Clone(s.Turns), MCPServers: m.Params.MCPServers}
+	if len(fork.MCPServers) == 0 {
+		fork.MCPServers = s.MCPServers
+	}
+	return a.begin(fork), nil
 }
 
 func (a *agent) begin(s *session) object {
@@ -107,7 +123,7 @@ func (a *agent) begin(s *session) object {
 
 // find prefers the session in memory, with its settings, to the one on disk.
 func (a *agent) find(m message) (*session, *rpcError) {
-	if err := checkOpening(m); err != nil {
+	if err := a.checkOpening(m); err != nil {
 		return nil, err
 	}
 	id, cwd := m.Params.SessionID, m.Params.Cwd
@@ -129,7 +145,7 @@ func (a *agent) reopen(m message) (object, *rpcError) {
 	if err != nil {
 		return nil, err
 	}
-	s.Cwd = m.Params.Cwd
+	s.Cwd, s.MCPServers = m.Params.Cwd, m.Params.MCPServers
 	if m.Method == "session/load" {
 		for _, turn := range s.Turns {
 			a.update(s, "user_message_chunk", text(turn.Prompt))
@@ -178,8 +194,13 @@ func (a *agent) delete(id string) object {
 	return object{}
 }
 
-// list gives the titled sessions, newest first, in one page.
-func (a *agent) list(cwd string) object {
+// list gives the titled sessions, newest first, fifty to a page.
+func (a *agent) list(cwd, cursor string) (object, *rpcError) {
+	const page = 50
+	skip, err := strconv.Atoi(cmp.Or(cursor, "0"))
+	if err != nil || skip < 0 {
+		return nil, invalid("invalid session/list cursor: '%s'", cursor)
+	}
 	var found []*session
 	if cwd == "" {
 		for _, s := range a.sessions {
@@ -194,8 +215,12 @@ func (a *agent) list(cwd string) object {
 	found = slices.DeleteFunc(found, func(s *session) bool { return s == nil || s.closed || s.Title == "" })
 	slices.SortFunc(found, func(x, y *session) int { return y.UpdatedAt.Compare(x.UpdatedAt) })
 	sessions := []object{}
-	for _, s := range found {
+	for _, s := range found[min(skip, len(found)):min(skip+page, len(found))] {
 		sessions = append(sessions, object{"sessionId": s.ID, "cwd": s.Cwd, "title": s.Title, "updatedAt": s.UpdatedAt})
 	}
-	return object{"sessions": sessions}
+	result := object{"sessions": sessions}
+	if skip+page < len(found) {
+		result["nextCursor"] = strconv.Itoa(skip + page)
+	}
+	return result, nil
 }

@@ -38,6 +38,9 @@ func (a *agent) prompt(m message) *rpcError {
 	if len(m.Params.Prompt) == 0 {
 		return invalid("session/prompt requires at least one content block")
 	}
+	if err := a.checkContent(m.Params.Prompt); err != nil {
+		return err
+	}
 	s, err := a.live(m.Params.SessionID)
 	if err != nil {
 		return err
@@ -54,6 +57,8 @@ func (a *agent) prompt(m message) *rpcError {
 		a.obey(s, command, args)
 	case a.Anvil && s.config[modelID] == "":
 		a.say(s, noModelText)
+	case s.config[modelID] == textOnlyModel && hasImage(m.Params.Prompt):
+		a.say(s, "Error: "+textOnlyModel+" does not take images.\n")
 	default:
 		a.startTurn(s, m)
 		return nil
@@ -130,6 +135,12 @@ func (s *session) usage() object {
 	return usage
 }
 
+func (t *turn) locked(f func()) {
+	t.agent.mu.Lock()
+	defer t.agent.mu.Unlock()
+	f()
+}
+
 // setting reads an option as it is now, by Anvil's id or the plain agent's.
 func (t *turn) setting(anvilID, plainID string) string {
 	t.agent.mu.Lock()
@@ -176,7 +187,30 @@ func (t *turn) take(ctx context.Context, step script.Step) {
 		t.askOne(ctx, step.Args[0], step.Args[1:])
 	case "ask-two":
 		t.askTwo(ctx, step.Args[0], step.Args[1])
+	case "withdraw":
+		t.withdraw(ctx, step.Args[0], step.Args[1])
+	case "form":
+		t.askForm(ctx, step.Args[0], step.Args[1:])
+	case "visit":
+		t.askToVisit(ctx, step.Args[0], step.Args[1])
 
+	case "image":
+		t.send(image())
+	case "tool-image":
+		t.toolImage()
+	case "resource":
+		t.send(resource(resolve(t.cwd, step.Args[0]), step.Args[1], step.Text(2)))
+	case "set":
+		t.setOwnOption(step.Args[0], step.Args[1])
+	case "title":
+		t.locked(func() { t.agent.setTitle(t.session, step.Text(0)) })
+
+	case "blocks":
+		t.reportBlocks()
+	case "options":
+		t.locked(func() { t.voice.Report(t.agent.describeOptions(t.session)) })
+	case "mcp":
+		t.locked(func() { t.voice.Report(t.session.describeServers()) })
 	case "recall":
 		t.voice.Report(t.script.Recall(step.Args[0], t.history))
 	case "model":
@@ -199,7 +233,7 @@ func (t *turn) take(ctx context.Context, step script.Step) {
 	case "silence":
 		<-ctx.Done()
 	case "await":
-		t.await(ctx, step.Args[0])
+		t.await(ctx, step.Args[0], func() bool { return false })
 	case "ignore-cancel": // holds from the start of the turn
 	case "junk":
 		t.agent.wire.junk()
@@ -236,9 +270,10 @@ func (t *turn) plan(done int, contents []string) {
 	t.agent.update(t.session, "plan", object{"entries": entries})
 }
 
-func (t *turn) await(ctx context.Context, path string) {
+// await waits until a file exists, or is no longer needed.
+func (t *turn) await(ctx context.Context, path string, needless func() bool) {
 	t.agent.wire.note("awaiting " + path)
-	for ctx.Err() == nil {
+	for ctx.Err() == nil && !needless() {
 		if _, err := os.Stat(resolve(t.cwd, path)); err == nil {
 			return
 		}

@@ -64,15 +64,15 @@ func (w *wire) serve(handle func(message)) {
 	}
 }
 
-func (w *wire) request(method string, params object) <-chan message {
+func (w *wire) request(method string, params object) (id int, _ <-chan message) {
 	answer := make(chan message, 1)
 	w.mu.Lock()
 	w.lastID++
-	id := w.lastID
+	id = w.lastID
 	w.waiting[strconv.Itoa(id)] = answer
 	w.mu.Unlock()
 	w.send(object{"id": id, "method": method, "params": params})
-	return answer
+	return id, answer
 }
 
 func (w *wire) respond(to message, result object, err *rpcError) {

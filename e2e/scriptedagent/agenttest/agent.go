@@ -31,7 +31,15 @@ type Switches struct {
 	NoModel    bool          // as Anvil, have no provider set up
 	StartDelay time.Duration // wait this long before reading stdin
 	Stubborn   bool          // ignore SIGTERM, and outlive the end of stdin by two minutes
+
+	NoMedia     bool // neither offer nor take images and embedded resources
+	NoRemoteMCP bool // neither offer nor take HTTP and SSE MCP servers
+	Models      int  // list this many models, m1 to mN
+	NeedLogin   bool // open no session until authenticate is called; see [LoginAdvice]
 }
+
+// LoginAdvice is the description of the auth method "login", which [Switches.NeedLogin] adds.
+const LoginAdvice = "Run `scriptedagent login` in a terminal"
 
 // Agent is one installed copy of the scripted agent.
 type Agent struct {

@@ -106,7 +106,7 @@ func (c *Client) Until(match func(Entry) bool) Exchange {
 		switch {
 		case Asked(e) && c.Choose != "":
 			c.Decide(e, c.Choose)
-		case !Asked(e) && e.Method != "" && e.ID != nil:
+		case !Asked(e) && !Elicited(e) && e.Method != "" && e.ID != nil:
 			c.Write(Object{"id": e.ID, "error": Error{Code: -32601, Message: "Method not found"}})
 		}
 		if seen = append(seen, e); match(e) {
@@ -124,6 +124,9 @@ func (c *Client) Drain() error {
 
 // Asked matches the agent's permission requests.
 func Asked(e Entry) bool { return e.Method == "session/request_permission" }
+
+// Elicited matches the agent's elicitations, which a Client leaves open.
+func Elicited(e Entry) bool { return e.Method == "elicitation/create" }
 
 // Last is the awaited frame.
 func (x Exchange) Last() Entry { return x[len(x)-1] }

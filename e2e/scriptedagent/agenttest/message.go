@@ -29,10 +29,21 @@ type Params struct {
 	Update     Update
 	ToolCall   Update
 	Options    []script.Option
+	Cursor     string
+	RequestID  json.RawMessage
+
+	ClientCapabilities struct{ Elicitation map[string]*struct{} }
 }
 
 // Block is a content block.
-type Block struct{ Type, Text string }
+type Block struct {
+	Type, Text, MimeType, URI, Name string
+	Data                            []byte
+	Resource                        struct {
+		Text, MimeType, URI string
+		Blob                []byte
+	}
+}
 
 // Update is a session update, or the tool call of a permission request.
 type Update struct {
@@ -51,6 +62,8 @@ type Result struct {
 	StopReason    string
 	ConfigOptions []struct{ ID, CurrentValue string }
 	Outcome       struct{ Outcome, OptionID string }
+	Action        string // of an elicitation, with its Content
+	Content       json.RawMessage
 }
 
 // Error is a JSON-RPC error.
