@@ -1,7 +1,9 @@
 package sessions
 
 import (
+	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -14,7 +16,7 @@ var ErrSettled = errors.New("the approval is no longer open")
 // ApprovalID names one permission request of an agent's.
 type ApprovalID string
 
-// Approval is a permission request, shown as a card.
+// Approval is a permission request, or a question of the agent's, shown as a card.
 type Approval struct {
 	ID    ApprovalID `json:"id"`
 	Asker Person     `json:"asker"`
@@ -23,10 +25,31 @@ type Approval struct {
 	Preview string     `json:"preview"`
 	Options []Option   `json:"options"`
 	Ping    []ids.User `json:"ping,omitempty"`
+	// Form is set for a question.
+	Form *Form `json:"form,omitempty"`
 	// Wait is how long the card stays open.
 	Wait    time.Duration `json:"wait"`
 	Verdict *Verdict      `json:"verdict,omitempty"`
 }
+
+// Form is what an agent's question asks for. One with no fields only asks for consent.
+type Form struct {
+	// Fields are in the form that package acp stores.
+	Fields json.RawMessage `json:"fields,omitempty"`
+	// Parts is how many dialogs the fields take, and Filled lists those submitted so
+	// far, with their Answers. A form with a Menu takes none.
+	Parts   int                 `json:"parts,omitempty"`
+	Filled  []int               `json:"filled,omitempty"`
+	Answers map[string][]string `json:"answers,omitempty"`
+	Menu    *Setting            `json:"menu,omitempty"`
+}
+
+// The options of a question.
+var (
+	Accept  = Option{ID: "accept", Name: "Continue", Allows: true}
+	Decline = Option{ID: "decline", Name: "Decline"}
+	Cancel  = Option{ID: "cancel", Name: "Cancel"}
+)
 
 // Option is one of the answers that the agent offers.
 type Option struct {
@@ -52,6 +75,8 @@ type Verdict struct {
 	State    State      `json:"state"`
 	// Option is set only when State is Decided.
 	Option Option `json:"option,omitzero"`
+	// Answers are by the name of the field, for a question that was accepted.
+	Answers map[string][]string `json:"answers,omitempty"`
 	// By is who clicked, or who stopped the turn.
 	By *Person `json:"by,omitempty"`
 }
@@ -61,10 +86,11 @@ type State string
 
 // The states of a settled approval.
 const (
-	Decided State = "decided"
-	Expired State = "expired" // nobody decided in time
-	Lapsed  State = "lapsed"  // its turn was stopped, ended or was interrupted
-	Unshown State = "unshown" // the platform would not take its card
+	Decided   State = "decided"
+	Expired   State = "expired"   // nobody decided in time
+	Lapsed    State = "lapsed"    // its turn was stopped, ended or was interrupted
+	Retracted State = "retracted" // the agent no longer asks
+	Unshown   State = "unshown"   // the platform would not take its card
 )
 
 // Open adds a card to the running turn. It reports false if the turn is being
@@ -101,6 +127,27 @@ func (t *Thread) Settle(v Verdict) error {
 	return nil
 }
 
+// Fill takes one part of an open form's answers, and settles it with the last.
+func (t *Thread) Fill(id ApprovalID, part int, answers map[string][]string, by Person) error {
+	a := t.Pending(id)
+	if a == nil || a.Form == nil {
+		return ErrSettled
+	}
+	form := a.Form
+	if form.Answers == nil {
+		form.Answers = map[string][]string{}
+	}
+	maps.Copy(form.Answers, answers)
+	if !slices.Contains(form.Filled, part) {
+		form.Filled = append(form.Filled, part)
+	}
+	if len(form.Filled) < form.Parts {
+		t.card(id).Revision++
+		return nil
+	}
+	return t.Settle(Verdict{Approval: id, State: Decided, Option: Accept, Answers: form.Answers, By: &by})
+}
+
 func (t *Thread) settle(d *Delivery, v Verdict) {
 	d.Approval.Verdict = &v
 	d.Revision++
@@ -114,6 +161,9 @@ func (t *Thread) settle(d *Delivery, v Verdict) {
 		event.Detail, event.Option = "rejected", v.Option.ID
 		if v.Option.Allows {
 			event.Detail = "allowed"
+		}
+		if len(v.Answers) > 0 {
+			event.Content = string(encode(v.Answers))
 		}
 	}
 	t.Audit(event)

@@ -48,6 +48,7 @@ const (
 	EventVerdict EventKind = "verdict"
 	EventStop    EventKind = "stop"
 	EventOutcome EventKind = "outcome"
+	EventSetting EventKind = "setting"
 	EventRefusal EventKind = "refusal"
 )
 

@@ -37,7 +37,10 @@ type Claim struct {
 // Claim takes a thread that has work, unless another replica that is alive has
 // it. The caller must hold no earlier claim on it: a term of this replica's own
 // is taken for that of a process which has died.
-func (l *Lease) Claim(ctx context.Context, id ids.Thread) (*Claim, error) {
+//
+// For a thread that was not this replica's, it first waits for reluctance, so that
+// the least reluctant replica gets it.
+func (l *Lease) Claim(ctx context.Context, id ids.Thread, reluctance time.Duration) (*Claim, error) {
 	c := &Claim{lease: l, id: id, term: NewID(), changed: make(chan struct{})}
 	var err error
 	if c.record, err = l.store.backend.Load(ctx, id); err != nil {
@@ -47,14 +50,15 @@ func (l *Lease) Claim(ctx context.Context, id ids.Thread) (*Claim, error) {
 		if t.Owner.Term == c.term { // an earlier attempt got through after all
 			return nil
 		}
-		if !t.HasWork() {
-			return ErrNoClaim
+		if err := l.mayTake(ctx, t); err != nil {
+			return err
 		}
-		if other := t.Owner.Replica; other != "" && other != l.replica {
-			if alive, err := l.store.backend.Get(ctx, leaseKey(other)); err != nil {
-				return err
-			} else if alive != "" {
-				return ErrNoClaim
+		if t.Owner.Replica != l.replica && reluctance > 0 {
+			select {
+			case <-time.After(reluctance):
+				reluctance = 0
+			case <-ctx.Done():
+				return ctx.Err()
 			}
 		}
 		t.claim(Owner{Replica: l.replica, Term: c.term})
@@ -65,6 +69,20 @@ func (l *Lease) Claim(ctx context.Context, id ids.Thread) (*Claim, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+func (l *Lease) mayTake(ctx context.Context, t *Thread) error {
+	if !t.HasWork() || l.leaving.Load() {
+		return ErrNoClaim
+	}
+	if t.Owner.Replica == "" || t.Owner.Replica == l.replica {
+		return nil
+	}
+	state, err := l.store.backend.Get(ctx, leaseKey(t.Owner.Replica))
+	if state == alive || state == leaving && t.Owner.Term != "" {
+		return ErrNoClaim
+	}
+	return err
 }
 
 // Check returns an error unless it is safe to act for the thread.

@@ -15,12 +15,14 @@ const redeliveryWindow = 25 * time.Hour
 type effects struct {
 	absent    []string
 	marks     []Value
+	kept      []Value // for as long as the transcript
 	links     []ids.Message
 	joined    []ids.User
 	exchanges []Exchange
 	events    []Event
 	counts    []Count
 	erase     bool
+	wake      bool
 }
 
 // Once makes the write fail with ErrDuplicate if another used this key within the
@@ -46,6 +48,10 @@ func (t *Thread) Link(id ids.Message) {
 // write turns the effects into a backend's terms.
 func (e effects) write(thread ids.Thread, keep Retention) Write {
 	w := Write{Absent: e.absent, Values: e.marks, Counts: e.counts}
+	for _, value := range e.kept {
+		value.TTL = keep.Transcript
+		w.Values = append(w.Values, value)
+	}
 	for _, id := range e.links {
 		w.Values = append(w.Values, Value{Key: messageKey(id), Data: string(thread), TTL: max(keep.Transcript, redeliveryWindow)})
 	}

@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"strconv"
 	"time"
 
 	"chatbot/internal/ids"
@@ -24,3 +25,9 @@ func threadsLog(id ids.User) string      { return "threads/" + string(id) }
 func usageKey(day time.Time, of Account, measure string) string {
 	return "usage/" + day.UTC().Format(time.DateOnly) + "/" + string(of) + "/" + measure
 }
+
+func checkpointKey(id ids.Thread, repo, part string) string {
+	return "checkpoint/" + string(id) + "/" + repo + "/" + part
+}
+
+func slotKey(of ids.User, n int) string { return "slot/" + string(of) + "/" + strconv.Itoa(n) }

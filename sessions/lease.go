@@ -16,6 +16,12 @@ const (
 	renewEvery  = 2 * time.Second
 )
 
+// What a lease says of its replica.
+const (
+	alive   = "alive"
+	leaving = "leaving"
+)
+
 // ErrLeaseLost says that other replicas may have taken this one's threads.
 var ErrLeaseLost = errors.New("this replica's lease has lapsed")
 
@@ -28,6 +34,7 @@ type Lease struct {
 	store    *Store
 	replica  ReplicaID
 	deadline atomic.Pointer[time.Time]
+	leaving  atomic.Bool
 }
 
 // Lease announces a replica. The caller keeps the lease with [Lease.Keep].
@@ -63,6 +70,13 @@ func (l *Lease) Keep(ctx context.Context) error {
 	}
 }
 
+// Leave tells other replicas to take this one's idle threads, when they next have
+// work. Those that it is working on stay its own.
+func (l *Lease) Leave(ctx context.Context) error {
+	l.leaving.Store(true)
+	return l.renew(ctx)
+}
+
 // Release lets other replicas take over at once. Keep must have returned.
 func (l *Lease) Release(ctx context.Context) error {
 	l.deadline.Store(&time.Time{})
@@ -71,7 +85,11 @@ func (l *Lease) Release(ctx context.Context) error {
 
 func (l *Lease) renew(ctx context.Context) error {
 	deadline := time.Now().Add(leaseTTL - leaseMargin)
-	err := l.store.backend.Write(ctx, Write{Values: []Value{{Key: leaseKey(l.replica), Data: "alive", TTL: leaseTTL}}})
+	state := alive
+	if l.leaving.Load() {
+		state = leaving
+	}
+	err := l.store.backend.Write(ctx, Write{Values: []Value{{Key: leaseKey(l.replica), Data: state, TTL: leaseTTL}}})
 	if err != nil {
 		return fmt.Errorf("renew lease: %w", err)
 	}

@@ -43,7 +43,7 @@ func TestLeaseOutlastsABlipAndLapsesBeforeOthersMayTakeOver(t *testing.T) {
 			th.Notify(sessions.Notice{Line: "work"})
 			return nil
 		})
-		claim, err := lease.Claim(ctx, "x:1")
+		claim, err := lease.Claim(ctx, "x:1", 0)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -64,11 +64,11 @@ func TestLeaseOutlastsABlipAndLapsesBeforeOthersMayTakeOver(t *testing.T) {
 		}
 		backend.down.Store(false)
 		other, _ := store.Lease(ctx, "r2")
-		if _, err := other.Claim(ctx, "x:1"); !errors.Is(err, sessions.ErrNoClaim) {
+		if _, err := other.Claim(ctx, "x:1", 0); !errors.Is(err, sessions.ErrNoClaim) {
 			t.Errorf("at the moment that the owner gives up, another's claim = %v", err)
 		}
 		time.Sleep(2 * time.Second)
-		if _, err := other.Claim(ctx, "x:1"); err != nil {
+		if _, err := other.Claim(ctx, "x:1", 0); err != nil {
 			t.Errorf("claim after the lease expired: %v", err)
 		}
 	})

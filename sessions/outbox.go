@@ -25,6 +25,7 @@ type Delivery struct {
 	Approval *Approval `json:"approval,omitempty"`
 	Queued   *Queued   `json:"queued,omitempty"`
 	Menu     *Menu     `json:"menu,omitempty"`
+	Panel    *Panel    `json:"panel,omitempty"`
 	Notice   *Notice   `json:"notice,omitempty"`
 
 	// Withdrawn says that its posts are to be deleted.
@@ -54,6 +55,25 @@ type Queued struct {
 // Menu asks which repository the thread is about.
 type Menu struct {
 	Repos []string `json:"repos"`
+}
+
+// Panel shows the session's settings, until the next turn starts.
+type Panel struct {
+	Settings []Setting `json:"settings"`
+}
+
+// Setting is one config option of the agent's, with one page of its choices.
+type Setting struct {
+	ID      string   `json:"id"`
+	Name    string   `json:"name"`
+	Current string   `json:"current"`
+	Choices []Choice `json:"choices,omitempty"`
+}
+
+// Choice is an item of a menu.
+type Choice struct {
+	Label string `json:"label"`
+	Value string `json:"value"`
 }
 
 // Notice is the gateway's own word to the thread.
@@ -117,6 +137,23 @@ func (d *Delivery) doubt() {
 func (t *Thread) Notify(n Notice) {
 	if !t.backedUp() {
 		t.deliver(Delivery{Notice: &n})
+	}
+}
+
+// ShowPanel takes back the panel that is showing, and posts this one unless it is nil.
+func (t *Thread) ShowPanel(p *Panel) {
+	t.withdraw(func(d *Delivery) bool { return d.Panel != nil })
+	if p != nil {
+		t.deliver(Delivery{Panel: p})
+	}
+}
+
+// RevisePanel changes the panel that is showing, if there is one.
+func (t *Thread) RevisePanel(p *Panel) {
+	if d := t.find(func(d *Delivery) bool { return d.Panel != nil && !d.Withdrawn }); d != nil {
+		// The menus must be reset even if nothing has changed: they show what was picked.
+		d.Panel = p
+		d.Revision++
 	}
 }
 

@@ -17,10 +17,16 @@ var ErrFull = errors.New("the thread's queue is full")
 // TurnID names a question and the turn that answers it, in buttons and in the log.
 type TurnID string
 
-// Job is something that waits for the owner: a question, or else a chore.
+// Job is something that waits for the owner: a question, or else a chore. A chore
+// has an ID and an Asker, and its argument in Text.
 type Job struct {
 	Question
 	Chore Chore `json:"chore,omitempty"`
+	// Option is the setting that ChoreSettings is to change to Text, if any.
+	Option string `json:"option,omitempty"`
+	// From is the thread that ChoreFork copies, up to its turn number Through.
+	From    ids.Thread `json:"from,omitempty"`
+	Through int        `json:"through,omitempty"`
 }
 
 // Chore is a job for the thread's agent or workspace. It goes through the queue
@@ -29,11 +35,30 @@ type Chore string
 
 // The chores. From ChoreNew on, each does all that the one before does.
 const (
-	ChoreDiff   Chore = "diff"   // the thread's changes are posted
-	ChoreNew    Chore = "new"    // the next question starts a fresh session
-	ChoreClose  Chore = "close"  // the bot stops following the thread
-	ChoreForget Chore = "forget" // what was said and done in it is erased
+	ChoreDiff     Chore = "diff"     // the thread's changes are posted
+	ChoreFile     Chore = "file"     // one of its files is posted
+	ChoreSettings Chore = "settings" // its settings are shown or changed
+	ChoreFork     Chore = "fork"     // it takes on another thread's conversation and files
+	ChoreNew      Chore = "new"      // the next question starts a fresh session
+	ChoreClose    Chore = "close"    // the bot stops following the thread
+	ChoreForget   Chore = "forget"   // what was said and done in it is erased
 )
+
+// NewChore returns a chore that has no argument yet.
+func NewChore(kind Chore, by Person) Job {
+	return Job{Chore: kind, Question: Question{ID: TurnID(NewID()), Asker: by}}
+}
+
+// EndsSession reports whether the thread's agent is closed for the chore.
+func (c Chore) EndsSession() bool { return c == ChoreNew || c == ChoreClose || c == ChoreForget }
+
+// Attachment is a file that came with a question, and is still on the platform.
+type Attachment struct {
+	Name string `json:"name"`
+	MIME string `json:"mime,omitempty"`
+	Size int64  `json:"size,omitempty"`
+	Ref  string `json:"ref"`
+}
 
 // Question is a prompt that has been accepted.
 type Question struct {
@@ -41,9 +66,10 @@ type Question struct {
 	Message ids.Message `json:"message,omitempty"`
 	Asker   Person      `json:"asker"`
 	Text    string      `json:"text,omitempty"`
-	// Attachments names the files that came with it.
-	Attachments []string `json:"attachments,omitempty"`
-	Context     []Quote  `json:"context,omitempty"`
+	// Command is set if Text is one of the agent's own commands, which the operator allows.
+	Command     bool         `json:"command,omitempty"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+	Context     []Quote      `json:"context,omitempty"`
 	// Latecomer is set when the bot has not seen the thread's earlier messages.
 	Latecomer bool `json:"latecomer,omitempty"`
 	// Sent is by the platform's clock, so that it compares with a stop's.
@@ -57,7 +83,9 @@ func (t *Thread) Ask(q Question) error {
 	}
 	q.Latecomer = q.Latecomer && !t.Followed()
 	t.Join(q.Asker, q.Sent)
-	q.Context, t.Audience.Context = Latest(append(q.Context, t.Audience.Context...)), nil
+	if !q.Command {
+		q.Context, t.Audience.Context = Latest(append(q.Context, t.Audience.Context...)), nil
+	}
 	if q.Asker.Bot {
 		t.Audience.BotRun++
 	}
@@ -73,21 +101,23 @@ func (t *Thread) Ask(q Question) error {
 	return nil
 }
 
-// Request queues a chore, unless the same one is last in the queue already.
-func (t *Thread) Request(chore Chore, id TurnID, by Person) error {
-	if n := len(t.Queue); n > 0 && t.Queue[n-1].Chore == chore {
+// Request queues a chore. One that ends the session is taken even by a full
+// queue, unless it is last there already.
+func (t *Thread) Request(chore Job) error {
+	n := len(t.Queue)
+	if chore.Chore.EndsSession() && n > 0 && t.Queue[n-1].Chore == chore.Chore {
 		return nil
 	}
-	if len(t.Queue) >= MaxQueue {
+	if n >= MaxQueue && (!chore.Chore.EndsSession() || n >= 2*MaxQueue) {
 		return ErrFull
 	}
-	t.Queue = append(t.Queue, Job{Question: Question{ID: id, Asker: by}, Chore: chore})
+	t.Queue = append(t.Queue, chore)
 	return nil
 }
 
 // Next returns the job that is first in the queue, if it can run.
 func (t *Thread) Next() *Job {
-	if len(t.Queue) == 0 || t.Queue[0].Chore == "" && t.Repo == "" {
+	if len(t.Queue) == 0 || !t.Queue[0].Chore.EndsSession() && t.Repo == "" {
 		return nil
 	}
 	return &t.Queue[0]
@@ -102,9 +132,10 @@ func (t *Thread) Done(id TurnID) bool {
 	}
 	t.Queue = t.Queue[1:]
 	t.Audit(Event{Kind: EventKind(job.Chore), User: job.Asker.ID, Name: job.Asker.Name})
-	if job.Chore == ChoreDiff {
+	if !job.Chore.EndsSession() {
 		return true
 	}
+	t.ShowPanel(nil)
 	t.Session = Session{Since: t.Turns}
 	t.Audience.Context = nil
 	// A question that came after the chore has opened the thread again.
@@ -113,14 +144,30 @@ func (t *Thread) Done(id TurnID) bool {
 	}
 	if job.Chore == ChoreForget {
 		t.Erase()
+		t.Files, t.Settings = nil, Settings{}
 	}
 	return true
 }
 
-// Erase drops the transcript, and the content of the thread's audit events.
+// Erase drops the transcript, the checkpoints, and the content of the thread's
+// audit events.
 func (t *Thread) Erase() {
-	t.Title = ""
+	for _, files := range t.Files {
+		t.SaveChanges(files.Repo, "", nil)
+		t.SaveSession(files.Repo, nil)
+	}
+	t.Title, t.Named = "", false
 	t.with.erase = true
+}
+
+// Inherit gives a new thread another's turns, which its first session will be told.
+func (t *Thread) Inherit(turns []Exchange) {
+	for _, turn := range turns {
+		t.Turns++
+		turn.Number = t.Turns
+		t.with.exchanges = append(t.with.exchanges, turn)
+	}
+	t.Session.Refill = len(turns) > 0
 }
 
 // ChooseRepo settles the thread's repository, so that its questions can run.

@@ -123,11 +123,11 @@ func (s *Store) prepare(id ids.Thread, record Record, change func(*Thread) error
 		t.Owner.Term = ""
 	}
 	w := t.with.write(id, s.keep)
-	t.with = effects{}
 	w.Swap = &Swap{
 		Thread: id, Expect: record.Version, Next: Record{Data: encode(t), Version: NewID()},
-		Working: working, TTL: s.keep.Transcript,
+		Working: working, TTL: s.keep.Transcript, Wake: t.with.wake,
 	}
+	t.with = effects{}
 	return t, w, nil
 }
 

@@ -19,7 +19,9 @@ type Thread struct {
 	Channel ids.Channel `json:"channel"`
 	Direct  bool        `json:"direct,omitempty"`
 	Title   string      `json:"title,omitempty"`
-	Created time.Time   `json:"created"`
+	// Named is set once the agent has given it its title.
+	Named   bool      `json:"named,omitempty"`
+	Created time.Time `json:"created"`
 	// Updated is the time of the write. Transitions read it as the present.
 	Updated time.Time `json:"updated"`
 
@@ -27,10 +29,11 @@ type Thread struct {
 	Audience Audience `json:"audience,omitzero"`
 	// Repo is empty until one has been chosen, and questions wait for that.
 	Repo string `json:"repo,omitempty"`
-	// Workspaces names every repo that the thread may have files of.
-	Workspaces []string `json:"workspaces,omitempty"`
-	Session    Session  `json:"session,omitzero"`
-	Verbose    bool     `json:"verbose,omitempty"`
+	// Files has an item for every repo that the thread has worked on.
+	Files    []Files  `json:"files,omitempty"`
+	Settings Settings `json:"settings,omitzero"`
+	Session  Session  `json:"session,omitzero"`
+	Verbose  bool     `json:"verbose,omitempty"`
 
 	Queue []Job `json:"queue,omitempty"`
 	Turn  *Turn `json:"turn,omitempty"`
@@ -63,6 +66,18 @@ type Session struct {
 	Refill bool `json:"refill,omitempty"`
 	// Spent is the total cost that the agent last reported.
 	Spent Micros `json:"spent,omitempty"`
+	// Used and Size are the tokens in its context, and the room there, if known.
+	Used int `json:"used,omitempty"`
+	Size int `json:"size,omitempty"`
+}
+
+// Settings are what people, or the agent, have chosen for one thread.
+type Settings struct {
+	// Options are the agent's config options, other than its mode.
+	Options map[string]string `json:"options,omitempty"`
+	Mode    string            `json:"mode,omitempty"`
+	// ModeByAdmin lets Mode be looser than the operator's.
+	ModeByAdmin bool `json:"mode_by_admin,omitempty"`
 }
 
 // Person is someone in chat, under the name that they had at the time.
@@ -74,7 +89,7 @@ type Person struct {
 
 // HasWork reports whether the thread needs an owner.
 func (t *Thread) HasWork() bool {
-	return t.Turn != nil || t.Next() != nil || slices.ContainsFunc(t.Outbox, Delivery.Due)
+	return t.Turn != nil || t.Next() != nil || t.Unsaved() != nil || slices.ContainsFunc(t.Outbox, Delivery.Due)
 }
 
 // NewID returns 60 random bits that are short enough to read out.

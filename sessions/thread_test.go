@@ -119,7 +119,7 @@ func TestTransitionsKeepThePromises(t *testing.T) {
 					accepted = append(accepted, id)
 				}
 			},
-			"request": func(*rapid.T) { _ = th.Request(ChoreClose, TurnID(NewID()), ada) },
+			"request": func(*rapid.T) { _ = th.Request(NewChore(ChoreClose, ada)) },
 			"chore":   chore,
 			"start":   func(*rapid.T) { th.Start() },
 			"prompt":  prompt,

@@ -73,14 +73,12 @@ const (
 // Start makes the next question the running turn, if there is one and none is running.
 func (t *Thread) Start() {
 	job := t.Next()
-	if t.Turn != nil || job == nil || job.Chore != "" {
+	if t.Turn != nil || job == nil || job.Chore != "" || t.Unsaved() != nil {
 		return
 	}
 	t.Turn = &Turn{Question: job.Question, Started: t.Updated}
 	t.Queue = t.Queue[1:]
-	if !slices.Contains(t.Workspaces, t.Repo) {
-		t.Workspaces = append(t.Workspaces, t.Repo)
-	}
+	t.ShowPanel(nil)
 	t.unqueue(job.ID)
 	t.deliver(Delivery{Answer: &Answer{Turn: job.ID}})
 }
@@ -157,7 +155,8 @@ func (t *Thread) Stop(by Person, aim Aim) (running bool, dropped int) {
 	}
 	var unused []Quote
 	t.Queue = slices.DeleteFunc(t.Queue, func(job Job) bool {
-		if job.Chore != "" || !aim.hits(job.Question) {
+		awaitsRepo := t.Repo == "" && !job.Chore.EndsSession()
+		if job.Chore != "" && !awaitsRepo || !aim.hits(job.Question) {
 			return false
 		}
 		dropped++
@@ -171,6 +170,15 @@ func (t *Thread) Stop(by Person, aim Aim) (running bool, dropped int) {
 		t.withdraw(func(d *Delivery) bool { return d.Menu != nil })
 	}
 	return running, dropped
+}
+
+// HandOver lets any replica take the thread at once, as if its owner had died.
+func (t *Thread) HandOver() {
+	t.Owner = Owner{Term: "handed over"}
+	if t.Turn != nil {
+		t.Turn.Attempts--
+	}
+	t.with.wake = true
 }
 
 // claim gives the thread an owner, and puts right what the last one left undone.
@@ -188,6 +196,9 @@ func (t *Thread) claim(owner Owner) {
 	}
 	if t.Turn.Attempts++; !t.Turn.Prompted && t.Turn.Attempts < maxAttempts {
 		return
+	}
+	if t.Turn.Prompted { // nobody knows what it did
+		t.FilesOf(t.Repo).Changed = true
 	}
 	result := Result{Outcome: Interrupted, Repo: t.Repo}
 	if d := t.answer(t.Turn.ID); d != nil {

@@ -87,7 +87,7 @@ func chat(ctx context.Context, o *options) error {
 		},
 	})
 	r.Platforms[platform.Name()] = platform
-	return r.run(ctx)
+	return r.run(ctx, ctx)
 }
 
 // lockChatDir keeps a chat apart from a gateway, and from other chats, that use

@@ -41,7 +41,7 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 	home, _ := os.UserHomeDir()
 	host := &agents.Host{
 		Hidden: slices.Concat(s.private, []string{s.StateDir, home}), Secrets: secretNames,
-		Attended: attended, Tag: string(dir.Replica), Version: version(),
+		Attended: attended, MaxTurnsPerUser: s.Limits.MaxTurnsPerUser, Tag: string(dir.Replica), Version: version(),
 	}
 	for _, repo := range s.Repos {
 		host.Hidden = append(host.Hidden, repo.Path)
@@ -56,11 +56,11 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 		known = append(known, agent.Secrets()...)
 	}
 	r := &replica{settings: s, Replica: conversation.Replica{
-		ID: dir.Replica, Policy: policy, Attended: attended, Scrubber: secret.NewScrubber(known...),
+		ID: dir.Replica, Policy: policy, Attended: attended, MaxTurnsPerUser: s.Limits.MaxTurnsPerUser, Scrubber: secret.NewScrubber(known...),
 		Platforms: map[ids.Platform]gateway.Platform{},
 		Repos:     map[string]conversation.Repo{},
 		HostPaths: map[string]string{s.StateDir + "/": "…/", home + "/": "~/"},
-		Pool:      agents.NewPool(s.Limits.MaxAgents, s.Limits.MaxTurnsPerUser, s.Limits.IdleTimeout.Duration),
+		Pool:      agents.NewPool(s.Limits.MaxAgents, s.Limits.IdleTimeout.Duration),
 		Timeouts: conversation.Timeouts{
 			Turn: s.Limits.TurnTimeout.Duration, Silence: s.Limits.SilenceTimeout.Duration, Approval: s.Limits.ApprovalTimeout.Duration,
 		},
@@ -75,15 +75,18 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 		return nil, err
 	}
 	for name, repo := range s.Repos {
-		r.Repos[name] = conversation.Repo{Agent: loaded[repo.Agent], Instructions: repo.Instructions}
+		r.Repos[name] = conversation.Repo{Agent: loaded[name], Instructions: repo.Instructions}
 	}
-	for _, agent := range loaded {
-		agent.Announce(r.Log)
+	for name, agent := range loaded {
+		agent.Announce(r.Log.With("repo", name))
 	}
 	if err := acp.Reap(host.Tag); err != nil {
 		r.Log.Warn("cannot end all that the last run left behind", "error", err)
 	}
 	if err := r.openRepos(ctx, dir); err != nil {
+		return nil, err
+	}
+	if err := r.probeAgents(ctx); err != nil {
 		return nil, err
 	}
 	url := s.secrets[redisURL]
@@ -93,7 +96,7 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 	if r.store, err = dir.Open(ctx, url, s.retention()); err != nil {
 		return nil, err
 	}
-	r.Store, r.Pacer = r.store.Store, outbox.NewPacer(r.store.Store)
+	r.Store, r.Pacer, r.Shared = r.store.Store, outbox.NewPacer(r.store.Store), url != ""
 	return r, nil
 }
 
@@ -125,10 +128,37 @@ func (r *replica) openRepos(ctx context.Context, dir *state.Dir) error {
 	return nil
 }
 
-// run serves until ctx ends, or a platform does.
-func (r *replica) run(ctx context.Context) error {
-	ctx, stop := context.WithCancel(ctx)
+// probeAgents starts each agent that is to reach an MCP server by a URL, to see that it can.
+func (r *replica) probeAgents(ctx context.Context) error {
+	const probe ids.Thread = "probe"
+	for name, repo := range r.Repos {
+		if !repo.Agent.NeedsProbe() {
+			continue
+		}
+		r.Log.Info("starting the agent to check its MCP servers", "repo", name)
+		if err := r.Workspaces.Remove(ctx, probe); err != nil {
+			return err
+		}
+		ws, err := r.Workspaces.Acquire(ctx, probe, name)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(repo.Agent.Probe(ctx, ws, r.Log), r.Workspaces.Remove(ctx, probe)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// run serves until quit ends and the running turns have too, or until overdue or a
+// platform ends. The platforms stay connected to the last, so that cards still work.
+func (r *replica) run(quit, overdue context.Context) error {
+	ctx, disconnect := context.WithCancel(context.WithoutCancel(quit))
+	defer disconnect()
+	overdue, stop := context.WithCancel(overdue)
 	defer stop()
+	quit, leave := context.WithCancel(quit)
+	defer context.AfterFunc(overdue, leave)()
 	var group errgroup.Group
 	repoAgents := map[string]*agents.Agent{}
 	for name, repo := range r.Repos {
@@ -154,7 +184,8 @@ func (r *replica) run(ctx context.Context) error {
 		return nil
 	})
 	r.Log.Info("serving", "version", version(), "replica", r.ID, "state_dir", r.settings.StateDir)
-	r.Run(ctx)
+	r.Run(quit, overdue)
+	disconnect()
 	defer r.Log.Info("stopped")
 	return group.Wait()
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -27,10 +28,13 @@ Secrets come from the environment, or from the file that <NAME>_FILE names:
 		Example: "  SLACK_BOT_TOKEN=… SLACK_APP_TOKEN=… chatbot serve --repo . --allow slack:U123\n  chatbot serve --config /etc/chatbot.toml",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			// SIGTERM drains. Ctrl-C does not wait, and a second one ends the process at once.
+			interrupted, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
 			defer stop()
-			defer context.AfterFunc(ctx, stop)() // a second signal ends the process at once
-			if err := serve(ctx, &o); ctx.Err() == nil {
+			defer context.AfterFunc(interrupted, stop)()
+			ctx, release := signal.NotifyContext(interrupted, syscall.SIGTERM)
+			defer release()
+			if err := serve(ctx, interrupted, &o); ctx.Err() == nil {
 				return err
 			}
 			return nil
@@ -41,7 +45,7 @@ Secrets come from the environment, or from the file that <NAME>_FILE names:
 	return cmd
 }
 
-func serve(ctx context.Context, o *options) error {
+func serve(ctx, interrupted context.Context, o *options) error {
 	s, err := o.load()
 	if err != nil {
 		return err
@@ -73,5 +77,8 @@ func serve(ctx context.Context, o *options) error {
 			r.Log.Warn("nobody may ask on this platform: mention the bot to learn your id, then give it to --allow", "platform", name)
 		}
 	}
-	return r.run(ctx)
+	overdue, expire := context.WithCancel(interrupted)
+	defer expire()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(s.Limits.DrainTimeout.Duration, expire) })()
+	return r.run(ctx, overdue)
 }

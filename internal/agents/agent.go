@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"chatbot/acp"
 	"chatbot/internal/config"
 	"chatbot/internal/sandbox"
 	"chatbot/internal/secret"
@@ -35,7 +36,14 @@ type Host struct {
 type Agent struct {
 	Name string
 	*Profile
+	// Allowed names the agent's own commands that people may send it.
+	Allowed []string
 
+	// blame says where the operator wrote the setting with this key below the agent's.
+	blame   func(key string, err error) error
+	servers []acp.MCPServer
+	// serverEnv names the variables whose values the servers are given.
+	serverEnv          []string
 	host               *Host
 	command, env       []string
 	readable, writable []string
@@ -47,20 +55,35 @@ type Agent struct {
 	chosen bool
 }
 
-// Load checks the agents that the repos use.
+// Load checks each repo's agent, with that repo's options and servers added, and
+// returns them by the name of the repo.
 func Load(cfg *config.Config, host *Host) (map[string]*Agent, error) {
 	agents := map[string]*Agent{}
-	for _, repo := range cfg.Repos {
-		agents[repo.Agent] = nil
-	}
-	var errs []error
-	for _, name := range slices.Sorted(maps.Keys(agents)) {
-		agents[name] = &Agent{Name: name, host: host}
-		if key, err := agents[name].configure(cfg.Agents[name]); err != nil {
-			errs = append(errs, cfg.Blame("agents."+name+key, err))
+	for _, name := range slices.Sorted(maps.Keys(cfg.Repos)) {
+		repo := cfg.Repos[name]
+		a, c := &Agent{Name: repo.Agent, host: host}, cfg.Agents[repo.Agent]
+		c.Options, c.MCP = merged(c.Options, repo.Options), merged(c.MCP, repo.MCP)
+		a.blame = func(key string, err error) error {
+			table, entry, _ := strings.Cut(strings.TrimPrefix(key, "."), ".")
+			entry, _, _ = strings.Cut(entry, ".")
+			if _, ours := repo.MCP[entry]; table == "mcp" && ours || table == "options" && repo.Options[entry] != "" {
+				return cfg.Blame("repos."+name+key, err)
+			}
+			return cfg.Blame("agents."+a.Name+key, err)
 		}
+		if key, err := a.configure(c); err != nil {
+			return nil, a.blame(key, err)
+		}
+		agents[name] = a
 	}
-	return agents, errors.Join(errs...)
+	return agents, nil
+}
+
+func merged[V any](base, over map[string]V) map[string]V {
+	all := map[string]V{}
+	maps.Copy(all, base)
+	maps.Copy(all, over)
+	return all
 }
 
 // configure returns, with an error, the key below the agent's that is at fault.
@@ -79,11 +102,17 @@ func (a *Agent) configure(c config.Agent) (key string, err error) {
 		return ".command", fmt.Errorf("cannot run the agent %s (%w): %s, or choose another with --agent", a.Name, errors.Unwrap(err), cure)
 	}
 	for _, name := range c.Env {
-		if slices.Contains(a.host.Secrets, strings.TrimSuffix(name, "_FILE")) {
-			return ".env=" + name, fmt.Errorf("%s is the gateway's own secret, and no agent may hold it: remove it from the list", name)
+		if err := a.host.checkVariable(name); err != nil {
+			return ".env=" + name, err
 		}
-		if name, _, hasValue := strings.Cut(name, "="); hasValue {
-			return ".env", fmt.Errorf("list only the name, %q, and set its value in the gateway's environment", name)
+	}
+	if key, err := a.configureMCP(c.MCP); err != nil {
+		return ".mcp." + key, err
+	}
+	if a.Allowed = a.Commands; c.Commands != nil {
+		a.Allowed = nil
+		for _, name := range c.Commands {
+			a.Allowed = append(a.Allowed, strings.ToLower(strings.Trim(name, " /")))
 		}
 	}
 	a.env = slices.Concat(a.Keys, c.Env)
@@ -105,6 +134,16 @@ func (a *Agent) configure(c config.Agent) (key string, err error) {
 	return ".options." + permissionMode, a.chooseMode()
 }
 
+func (h *Host) checkVariable(name string) error {
+	if slices.Contains(h.Secrets, strings.TrimSuffix(name, "_FILE")) {
+		return fmt.Errorf("%s is the gateway's own secret, and no agent may hold it: use another variable", name)
+	}
+	if name, _, hasValue := strings.Cut(name, "="); hasValue {
+		return fmt.Errorf("list only the name, %q, and set its value in the gateway's environment", name)
+	}
+	return nil
+}
+
 // findProfile goes by the program as well as the name, so that a known agent under
 // another name is not left in a mode of its own choosing.
 func findProfile(name string, c config.Agent) *Profile {
@@ -119,11 +158,18 @@ func findProfile(name string, c config.Agent) *Profile {
 	return profiles["plain"]
 }
 
+// Allows reports whether text is one of the agent's commands that people may send it.
+func (a *Agent) Allows(text string) bool {
+	command, isCommand := strings.CutPrefix(text, "/")
+	name, _, _ := strings.Cut(command, " ")
+	return isCommand && slices.Contains(a.Allowed, name)
+}
+
 // Secrets returns the values of the variables that the agent gets and that may
 // be credentials, so that they can be scrubbed.
 func (a *Agent) Secrets() []secret.Secret {
 	var values []secret.Secret
-	for _, name := range a.env {
+	for _, name := range slices.Concat(a.env, a.serverEnv) {
 		if !harmless.MatchString(name) {
 			values = append(values, secret.Secret(os.Getenv(name)))
 		}

@@ -7,6 +7,7 @@ import (
 
 	"chatbot/internal/config"
 	"chatbot/internal/sandbox"
+	"chatbot/sessions"
 )
 
 func TestTheModeOfATurn(t *testing.T) {
@@ -30,8 +31,8 @@ func TestTheModeOfATurn(t *testing.T) {
 	} {
 		a, got := &Agent{Name: "a", host: &c.host}, "error"
 		if _, err := a.configure(config.Agent{Profile: c.profile, Command: []string{"sh"}, Options: map[string]string{permissionMode: c.choice}}); err == nil {
-			trusted, _ := a.ModeFor(true)
-			other, _ := a.ModeFor(false)
+			trusted, _ := a.ModeFor(true, sessions.Settings{})
+			other, _ := a.ModeFor(false, sessions.Settings{})
 			got = a.modeValue(trusted) + " " + a.modeValue(other)
 		}
 		if got != c.want {

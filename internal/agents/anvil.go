@@ -35,7 +35,10 @@ var anvil = Profile{
 	Always:  sessions.ReachThread,
 	Read:    readAnvil,
 	Failure: anvilFailure,
-	Diffs:   anvilDiffs,
+
+	Commands: []string{"context", "compact"},
+
+	Diffs: anvilDiffs,
 }
 
 func anvilConfigHome() string {

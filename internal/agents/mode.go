@@ -5,7 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
+
+	"chatbot/acp"
+	"chatbot/sessions"
 )
 
 // permissionMode is the option in which the operator chooses a mode, for any agent.
@@ -21,24 +25,91 @@ const (
 	Ask      Mode = "ask"
 )
 
-// ModeFor returns the mode of a turn and, if that is ReadOnly, why.
-func (a *Agent) ModeFor(approvable bool) (mode Mode, why string) {
-	switch {
-	case a.usual == ReadOnly && !a.confined && !a.chosen:
-		return ReadOnly, "the agent runs with no sandbox. The operator can " + a.cureForNoSandbox()
-	case a.usual == ReadOnly:
-		return ReadOnly, "the operator chose that"
-	case !approvable:
-		return ReadOnly, "nobody could approve a change that you ask for here. The operator can list you in access.users, or name access.approvers"
-	default:
-		return a.usual, ""
+// ModeFor returns the mode of a turn and, if that is ReadOnly, why. A thread's
+// choice counts if an admin made it, or if it is still no looser than the operator's.
+func (a *Agent) ModeFor(approvable bool, thread sessions.Settings) (mode Mode, why string) {
+	mode, chosen := a.usual, Mode(thread.Mode)
+	if chosen != "" && (thread.ModeByAdmin || !a.Looser(chosen, a.usual)) {
+		mode = chosen
 	}
+	switch {
+	case mode != ReadOnly && approvable:
+		return mode, ""
+	case mode != ReadOnly:
+		return ReadOnly, "nobody could approve a change that you ask for here. The operator can list you in access.users or access.approvers"
+	case a.usual != ReadOnly:
+		return ReadOnly, "that was chosen for this thread"
+	case a.chosen:
+		return ReadOnly, "the operator chose that"
+	default:
+		return ReadOnly, "the agent runs with no sandbox. The operator can " + a.cureForNoSandbox()
+	}
+}
+
+// Usual is the mode of a thread that has chosen none.
+func (a *Agent) Usual() Mode { return a.usual }
+
+// Looser reports whether one mode may allow something that the other does not.
+func (a *Agent) Looser(mode, than Mode) bool {
+	rank := func(m Mode) int {
+		switch i := slices.Index(a.Modes, a.modeValue(m)); {
+		case m == ReadOnly:
+			return -2
+		case i >= 0:
+			return i
+		case m == Ask:
+			return -1
+		default:
+			return len(a.Modes)
+		}
+	}
+	return mode != than && rank(mode) >= rank(than)
+}
+
+// ParseMode reads one of our names for a mode, or a value of the agent's mode option.
+func (a *Agent) ParseMode(text string) Mode {
+	switch plain := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(text)); {
+	case plain == "ask" || text == a.AskValue:
+		return Ask
+	case plain == "readonly" || text == a.ReadOnlyValue:
+		return ReadOnly
+	default:
+		return Mode(text)
+	}
+}
+
+// ModeID is the id of the setting by which a thread chooses its mode.
+func (a *Agent) ModeID() string { return cmp.Or(a.ModeOption, permissionMode) }
+
+// ModeSetting returns that setting as people see it, given the agent's own if it has one.
+func (a *Agent) ModeSetting(mode Mode, own acp.Option) acp.Option {
+	setting := acp.Option{ID: a.ModeID(), Name: cmp.Or(own.Name, "Permissions"), Choices: slices.Clone(own.Choices)}
+	for _, ours := range []Mode{Ask, ReadOnly} {
+		if !slices.ContainsFunc(setting.Choices, func(c acp.Choice) bool { return a.ParseMode(c.Value) == ours }) {
+			setting.Choices = slices.Insert(setting.Choices, 0, acp.Choice{Value: string(ours), Name: string(ours)})
+		}
+	}
+	for _, choice := range setting.Choices {
+		if a.ParseMode(choice.Value) == mode {
+			setting.Current = choice.Value
+		}
+	}
+	return setting
+}
+
+// GuardsOption reports whether an option may decide what needs permission. Without
+// a profile to say which does, that is any but the model and its effort.
+func (a *Agent) GuardsOption(o acp.Option) bool {
+	if a.ModeOption != "" {
+		return o.ID == a.ModeOption
+	}
+	return !IsModel(o) && o.Category != "thought_level"
 }
 
 // Announce tells the operator what the agent will be able to do, and why.
 func (a *Agent) Announce(log *slog.Logger) {
 	log = log.With("agent", a.Name, "mode", a.usual)
-	switch _, why := a.ModeFor(true); {
+	switch _, why := a.ModeFor(true, sessions.Settings{}); {
 	case a.confined:
 		log.Info("the agent runs in the sandbox")
 	case a.usual == ReadOnly:
@@ -65,25 +136,25 @@ func (a *Agent) chooseMode() error {
 	delete(a.options, permissionMode)
 	delete(a.options, a.ModeOption)
 	a.chosen = choice != ""
-	switch plain := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(choice)); {
-	case choice == "" && (a.confined || a.host.Attended):
+	switch {
+	case a.chosen:
+		a.usual = a.ParseMode(choice)
+	case a.confined || a.host.Attended:
 		a.usual = Ask
-	case choice == "" || plain == "readonly" || choice == a.ReadOnlyValue:
-		a.usual = ReadOnly
-	case plain == "ask" || choice == a.AskValue:
-		a.usual = Ask
-	case a.ModeOption == "":
-		return errors.New(`write "ask" or "read-only"`)
 	default:
-		a.usual = Mode(choice)
+		a.usual = ReadOnly
 	}
-	if a.usual == ReadOnly && !a.canBeReadOnly() {
+	if a.ModeOption == "" && a.usual != Ask && a.usual != ReadOnly {
+		return errors.New(`write "ask" or "read-only"`)
+	}
+	if a.usual == ReadOnly && !a.CanBeReadOnly() {
 		return fmt.Errorf("nothing can keep the agent %s read-only without a sandbox: %s, which trusts it to ask first", a.Name, a.cureForNoSandbox())
 	}
 	return nil
 }
 
-func (a *Agent) canBeReadOnly() bool { return a.confined || a.SelfLimiting }
+// CanBeReadOnly reports whether anything would hold the agent to ReadOnly.
+func (a *Agent) CanBeReadOnly() bool { return a.confined || a.SelfLimiting }
 
 // modeValue is the value of the agent's mode option that stands for a mode.
 func (a *Agent) modeValue(mode Mode) string {

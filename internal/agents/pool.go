@@ -12,9 +12,9 @@ import (
 // Pool bounds the agent processes of one replica. A thread's process stays after
 // its turn, until it has been idle too long or another thread needs the room.
 type Pool struct {
-	size, perUser int
-	idleFor       time.Duration
-	retiring      sync.WaitGroup
+	size     int
+	idleFor  time.Duration
+	retiring sync.WaitGroup
 
 	mu      sync.Mutex // guards the lists, and each seat that is not taken
 	taken   []*Seat
@@ -30,41 +30,31 @@ type Seat struct {
 
 	pool    *Pool
 	thread  ids.Thread
-	user    ids.User
 	granted chan struct{}
 	// evicted is another thread's process, which must end before this one's starts.
 	evicted *Process
 	expiry  *time.Timer
 }
 
-// Hold is why a turn waits.
-type Hold int
-
-// The reasons to wait.
-const (
-	AllBusy Hold = iota
-	UserBusy
-)
-
-// NewPool returns a pool of size processes, of which one person's turns may keep
-// perUser busy.
-func NewPool(size, perUser int, idleFor time.Duration) *Pool {
-	return &Pool{size: size, perUser: perUser, idleFor: idleFor}
+// NewPool returns a pool of size processes.
+func NewPool(size int, idleFor time.Duration) *Pool {
+	return &Pool{size: size, idleFor: idleFor}
 }
+
+// Size is the most processes that it runs.
+func (p *Pool) Size() int { return p.size }
 
 // Take waits for a seat, and calls held first if there is none at once. A thread
 // takes one seat at a time, and must release it.
-func (p *Pool) Take(ctx context.Context, thread ids.Thread, user ids.User, held func(Hold)) (*Seat, error) {
-	seat := &Seat{pool: p, thread: thread, user: user, granted: make(chan struct{})}
+func (p *Pool) Take(ctx context.Context, thread ids.Thread, held func()) (*Seat, error) {
+	seat := &Seat{pool: p, thread: thread, granted: make(chan struct{})}
 	p.mu.Lock()
 	p.waiting = append(p.waiting, seat)
 	p.grant()
-	waits, userBusy := slices.Contains(p.waiting, seat), p.running(user) >= p.perUser
+	waits := slices.Contains(p.waiting, seat)
 	p.mu.Unlock()
-	if waits && userBusy {
-		held(UserBusy)
-	} else if waits {
-		held(AllBusy)
+	if waits {
+		held()
 	}
 	select {
 	case <-seat.granted:
@@ -131,7 +121,6 @@ func (p *Pool) retire(match func(*Seat) bool) {
 	p.mu.Lock()
 	seat := p.wake(match)
 	if seat != nil {
-		seat.user = ""
 		p.taken = append(p.taken, seat)
 	}
 	p.mu.Unlock()
@@ -145,7 +134,7 @@ func (p *Pool) retire(match func(*Seat) bool) {
 func (p *Pool) grant() {
 	p.waiting = slices.DeleteFunc(p.waiting, func(seat *Seat) bool {
 		sameThread := func(s *Seat) bool { return s.thread == seat.thread }
-		if len(p.taken) >= p.size || p.running(seat.user) >= p.perUser || slices.ContainsFunc(p.taken, sameThread) {
+		if len(p.taken) >= p.size || slices.ContainsFunc(p.taken, sameThread) {
 			return false
 		}
 		if own := p.wake(sameThread); own != nil {
@@ -166,15 +155,6 @@ func (p *Pool) wake(match func(*Seat) bool) *Seat {
 		p.retiring.Done()
 	}
 	return seat
-}
-
-func (p *Pool) running(user ids.User) (n int) {
-	for _, seat := range p.taken {
-		if seat.user == user {
-			n++
-		}
-	}
-	return n
 }
 
 func remove(seats *[]*Seat, match func(*Seat) bool) *Seat {

@@ -11,13 +11,13 @@ import (
 	"chatbot/internal/ids"
 )
 
-func TestSeatsGoInOrderButPastAPersonAtTheirLimit(t *testing.T) {
+func TestSeatsGoInOrderOfArrival(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		pool := NewPool(2, 1, time.Minute)
-		seated, holds := make(chan *Seat, 9), make(chan Hold, 9)
-		take := func(ctx context.Context, thread ids.Thread, user ids.User) {
+		pool := NewPool(2, time.Minute)
+		seated, held := make(chan *Seat, 9), make(chan ids.Thread, 9)
+		take := func(ctx context.Context, thread ids.Thread) {
 			go func() {
-				if seat, err := pool.Take(ctx, thread, user, func(h Hold) { holds <- h }); err == nil {
+				if seat, err := pool.Take(ctx, thread, func() { held <- thread }); err == nil {
 					seated <- seat
 				} else if !errors.Is(err, context.Canceled) {
 					t.Error(err)
@@ -26,13 +26,13 @@ func TestSeatsGoInOrderButPastAPersonAtTheirLimit(t *testing.T) {
 			synctest.Wait()
 		}
 		impatient, giveUp := context.WithCancel(t.Context())
-		take(t.Context(), "1", "ada")
-		take(t.Context(), "2", "ada")
-		take(t.Context(), "3", "bob")
-		take(impatient, "4", "cy")
-		take(t.Context(), "5", "dee")
-		if got := []Hold{<-holds, <-holds, <-holds}; !slices.Equal(got, []Hold{UserBusy, AllBusy, AllBusy}) || len(seated) != 2 {
-			t.Errorf("%d are seated, and the others were told %v", len(seated), got)
+		take(t.Context(), "1")
+		take(t.Context(), "2")
+		take(t.Context(), "3")
+		take(impatient, "4")
+		take(t.Context(), "5")
+		if len(seated) != 2 || len(held) != 3 {
+			t.Errorf("%d are seated, and %d were told to wait", len(seated), len(held))
 		}
 		giveUp()
 		synctest.Wait()
@@ -44,7 +44,7 @@ func TestSeatsGoInOrderButPastAPersonAtTheirLimit(t *testing.T) {
 			seat.Release()
 			synctest.Wait()
 		}
-		if !slices.Equal(order, []ids.Thread{"1", "3", "2", "5"}) {
+		if !slices.Equal(order, []ids.Thread{"1", "2", "3", "5"}) {
 			t.Errorf("order = %v", order)
 		}
 	})

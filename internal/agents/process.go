@@ -31,9 +31,6 @@ type Process struct {
 	// Session is nil until Open has succeeded.
 	Session *acp.Session
 	Opened  time.Time
-	// Turns is the thread's count of turns when this process last served it. Any
-	// other count means that it has missed some.
-	Turns int
 	// Spent is the session's total cost, as last reported.
 	Spent sessions.Micros
 
@@ -45,7 +42,9 @@ func (a *Agent) Start(ctx context.Context, ws *workspace.Workspace, mode Mode, l
 	command, err := a.commandFor(ws, mode)
 	var client *acp.Client
 	if err == nil {
-		client, err = acp.Spawn(ctx, command, acp.Options{Name: "chatbot", Version: a.host.Version, Log: log, CancelGrace: cancelGrace})
+		options := acp.Options{Name: "chatbot", Version: a.host.Version, Log: log, CancelGrace: cancelGrace}
+		options.Elicitation.Form, options.Elicitation.URL = true, true
+		client, err = acp.Spawn(ctx, command, options)
 	}
 	if err != nil {
 		ws.Release()
@@ -56,7 +55,7 @@ func (a *Agent) Start(ctx context.Context, ws *workspace.Workspace, mode Mode, l
 
 func (a *Agent) commandFor(ws *workspace.Workspace, mode Mode) (acp.Command, error) {
 	command := acp.Command{Argv: a.command, Dir: ws.Checkout, Tag: a.host.Tag, Env: append(acp.Environ(a.env...), "HOME="+ws.Home)}
-	if mode == ReadOnly && !a.canBeReadOnly() {
+	if mode == ReadOnly && !a.CanBeReadOnly() {
 		return command, ErrNotReadOnly
 	}
 	if a.Env != nil { // later values win, so no listed variable can undo these
@@ -70,6 +69,11 @@ func (a *Agent) commandFor(ws *workspace.Workspace, mode Mode) (acp.Command, err
 		Argv: a.command, Dir: ws.Checkout, Hidden: a.host.Hidden,
 		Readable: slices.Concat(a.readable, ws.Borrowed, []string{os.Getenv("SSL_CERT_FILE")}),
 		Writable: slices.Concat(a.writable, []string{ws.Root}),
+	}
+	for _, server := range a.servers {
+		if server.Transport == acp.MCPStdio {
+			spec.Programs = append(spec.Programs, server.Argv)
+		}
 	}
 	if mode == ReadOnly && !a.WritesCheckout {
 		spec.Readable = append(spec.Readable, ws.Checkout)
@@ -100,6 +104,9 @@ func linkIntoHome(ws *workspace.Workspace, paths []string) error {
 	}
 	return nil
 }
+
+// Capabilities is what the agent can take and do.
+func (p *Process) Capabilities() acp.Capabilities { return p.client.Capabilities() }
 
 // Alive reports whether the process can take another turn.
 func (p *Process) Alive() bool { return p.client.Err() == nil }

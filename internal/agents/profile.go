@@ -36,6 +36,8 @@ type Profile struct {
 	CostSurvives bool
 	// Read says what a message chunk is. Default: all are the model's words.
 	Read func(chunk string, at Moment) Reading
+	// Commands are its own commands that are safe for anyone who may ask.
+	Commands []string
 	// Failure returns the failure that a usage update reports, or "".
 	Failure func(meta json.RawMessage) string
 	// Diffs recovers a change from the raw input of a call that comes without a diff.

@@ -25,24 +25,67 @@ func (e *SettingError) Error() string {
 
 func (e *SettingError) Unwrap() error { return e.Err }
 
-// Open reopens the session with this id or, if there is none or the agent has lost
-// it, opens a new one. Either way it then sends the settings, which agents forget.
-func (p *Process) Open(ctx context.Context, id acp.SessionID) error {
-	session, err := p.open(ctx, id)
-	if err != nil {
-		return fmt.Errorf("open a session: %w", err)
+// LoginError says that the agent wants a login, and how the operator gives it one.
+type LoginError struct {
+	Advice string
+	Err    error
+}
+
+func (e *LoginError) Error() string { return fmt.Sprintf("%v: %s", e.Err, e.Advice) }
+
+func (e *LoginError) Unwrap() error { return e.Err }
+
+// Explain adds to an agent's demand for a login what the operator is to do about it.
+func (p *Process) Explain(err error) error {
+	if !wantsLogin(err) {
+		return err
 	}
-	p.Session, p.Opened = session, time.Now()
-	for _, option := range p.settingOrder() {
-		if err := p.set(ctx, option, p.Agent.options[option]); err != nil {
-			return err
+	advice := slices.DeleteFunc([]string{p.Agent.Login}, func(s string) bool { return s == "" })
+	for _, method := range p.client.AuthMethods() {
+		advice = append(advice, cmp.Or(method.Description, method.Name))
+	}
+	return &LoginError{Err: err, Advice: cmp.Or(strings.Join(advice, "; or "), "log it in as the gateway's user, and list its login under writable")}
+}
+
+func wantsLogin(err error) bool {
+	reply, ok := errors.AsType[*acp.Error](err)
+	return ok && reply.Code == acp.CodeAuthRequired && strings.Contains(strings.ToLower(reply.Error()), "auth")
+}
+
+// Open reopens the session with this id or, if there is none or the agent has lost
+// it, opens a new one. Either way it then sends the settings, which agents forget:
+// the operator's, and over those the thread's choices. It returns the choices that
+// the agent no longer takes.
+func (p *Process) Open(ctx context.Context, id acp.SessionID, choices map[string]string) (dropped []string, err error) {
+	if p.Session, err = p.open(ctx, id); err != nil {
+		return nil, fmt.Errorf("open a session: %w", p.Explain(err))
+	}
+	p.Opened = time.Now()
+	values := merged(p.Agent.options, choices)
+	otherModel := false
+	for _, option := range p.settingOrder(values) {
+		err := p.Set(ctx, option, values[option])
+		_, refused := errors.AsType[*SettingError](err)
+		_, chosen := choices[option]
+		otherModel = otherModel || chosen && err == nil && IsModel(p.Option(option))
+		if refused && chosen {
+			dropped = append(dropped, option)
+			if fallback, ok := p.Agent.options[option]; ok {
+				err = p.Set(ctx, option, fallback)
+			} else {
+				err = nil
+			}
+		}
+		// The operator's effort, say, need not suit a model that the thread chose.
+		if _, refused = errors.AsType[*SettingError](err); err != nil && (!refused || !otherModel) {
+			return nil, err
 		}
 	}
-	return nil
+	return dropped, nil
 }
 
 func (p *Process) open(ctx context.Context, id acp.SessionID) (*acp.Session, error) {
-	cfg := acp.SessionConfig{Dir: p.Workspace.Checkout}
+	cfg := acp.SessionConfig{Dir: p.Workspace.Checkout, MCPServers: p.Agent.servers}
 	if id == "" {
 		return p.client.NewSession(ctx, cfg)
 	}
@@ -51,7 +94,7 @@ func (p *Process) open(ctx context.Context, id acp.SessionID) (*acp.Session, err
 	} {
 		session, err := reopen(ctx, id, cfg)
 		// Agents agree on no code for a session that is gone, so any refusal counts.
-		if _, refused := errors.AsType[*acp.Error](err); !refused && !errors.Is(err, acp.ErrUnsupported) {
+		if _, refused := errors.AsType[*acp.Error](err); wantsLogin(err) || !refused && !errors.Is(err, acp.ErrUnsupported) {
 			return session, err
 		}
 	}
@@ -59,14 +102,14 @@ func (p *Process) open(ctx context.Context, id acp.SessionID) (*acp.Session, err
 }
 
 // settingOrder puts the model first, since it decides what the others may be.
-func (p *Process) settingOrder() []string {
+func (p *Process) settingOrder(values map[string]string) []string {
 	rank := func(id string) int {
-		if p.option(id).Category == "model" || strings.HasPrefix(id, "model") {
+		if IsModel(p.Option(id)) {
 			return 0
 		}
 		return 1
 	}
-	return slices.SortedFunc(maps.Keys(p.Agent.options), func(a, b string) int {
+	return slices.SortedFunc(maps.Keys(values), func(a, b string) int {
 		return cmp.Or(rank(a)-rank(b), strings.Compare(a, b))
 	})
 }
@@ -77,16 +120,17 @@ func (p *Process) Enforce(ctx context.Context) error {
 	if id == "" {
 		return nil
 	}
-	if err := p.set(ctx, id, want); err != nil {
+	if err := p.Set(ctx, id, want); err != nil {
 		return err
 	}
-	if got := p.option(id).Current; got != want {
+	if got := p.Option(id).Current; got != want {
 		return &SettingError{Option: id, Value: want, Err: fmt.Errorf("the agent reports %q", got)}
 	}
 	return nil
 }
 
-func (p *Process) set(ctx context.Context, id, value string) error {
+// Set changes a setting. If the agent refuses, the error is a *SettingError.
+func (p *Process) Set(ctx context.Context, id, value string) error {
 	err := p.Session.SetOption(ctx, id, value)
 	if err != nil && p.Alive() && ctx.Err() == nil {
 		return &SettingError{Option: id, Value: value, Err: err}
@@ -94,11 +138,16 @@ func (p *Process) set(ctx context.Context, id, value string) error {
 	return err
 }
 
-func (p *Process) option(id string) acp.Option {
+// IsModel reports whether an option chooses the model.
+func IsModel(o acp.Option) bool { return o.Category == "model" || o.ID == "model" }
+
+// Option returns a setting as the agent last reported it. One that it does not
+// list has only its id.
+func (p *Process) Option(id string) acp.Option {
 	for _, option := range p.Session.Options() {
 		if option.ID == id {
 			return option
 		}
 	}
-	return acp.Option{}
+	return acp.Option{ID: id}
 }

@@ -35,6 +35,7 @@ func (c *Config) check() error {
 	durations := map[string]Duration{
 		"limits.turn_timeout": c.Limits.TurnTimeout, "limits.silence_timeout": c.Limits.SilenceTimeout,
 		"limits.approval_timeout": c.Limits.ApprovalTimeout, "limits.idle_timeout": c.Limits.IdleTimeout,
+		"limits.drain_timeout": c.Limits.DrainTimeout,
 		"retention.transcript": c.Retention.Transcript, "retention.workspace": c.Retention.Workspace, "retention.audit": c.Retention.Audit,
 	}
 	for _, key := range sortedKeys(durations) {

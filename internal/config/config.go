@@ -28,6 +28,20 @@ type Agent struct {
 	Readable []string          `toml:"readable"`
 	Writable []string          `toml:"writable"`
 	Options  map[string]string `toml:"options"`
+	// Commands is nil for the profile's.
+	Commands []string       `toml:"commands"`
+	MCP      map[string]MCP `toml:"mcp"`
+}
+
+// MCP is a server of tools for an agent: a command, or a URL.
+type MCP struct {
+	Command []string `toml:"command"`
+	// Env names the variables that the command gets.
+	Env       []string `toml:"env"`
+	URL       string   `toml:"url"`
+	Transport string   `toml:"transport"`
+	// Headers may refer to variables, as ${NAME}.
+	Headers map[string]string `toml:"headers"`
 }
 
 // Repo is something that people ask about.
@@ -38,6 +52,9 @@ type Repo struct {
 	Agent        string   `toml:"agent"`
 	Channels     []string `toml:"channels"`
 	Instructions string   `toml:"instructions"`
+	// Options and MCP add to the agent's, and win over them.
+	Options map[string]string `toml:"options"`
+	MCP     map[string]MCP    `toml:"mcp"`
 }
 
 // Access lists ids as the operator typed them. See [Config.Policy].
@@ -58,6 +75,7 @@ type Limits struct {
 	SilenceTimeout  Duration `toml:"silence_timeout"`
 	ApprovalTimeout Duration `toml:"approval_timeout"`
 	IdleTimeout     Duration `toml:"idle_timeout"`
+	DrainTimeout    Duration `toml:"drain_timeout"`
 }
 
 // Budgets are caps for one UTC day. Zero means none.
@@ -82,6 +100,7 @@ func defaults() *Config {
 			TurnTimeout:     Duration{time.Hour},
 			SilenceTimeout:  Duration{10 * time.Minute},
 			ApprovalTimeout: Duration{15 * time.Minute},
+			DrainTimeout:    Duration{time.Minute},
 			IdleTimeout:     Duration{15 * time.Minute},
 		},
 		Retention: Retention{Transcript: Duration{30 * day}, Workspace: Duration{7 * day}, Audit: Duration{365 * day}},

@@ -112,7 +112,7 @@ func TestTheManualMatchesTheCode(t *testing.T) {
 	if err != nil || samples == 0 {
 		t.Fatalf("%d samples, %v", samples, err)
 	}
-	for _, table := range [][]string{{"agents", "x"}, {"repos", "x"}, {"access"}, {"limits"}, {"budgets"}, {"retention"}} {
+	for _, table := range [][]string{{"agents", "x"}, {"agents", "x", "mcp", "x"}, {"repos", "x"}, {"access"}, {"limits"}, {"budgets"}, {"retention"}} {
 		for _, key := range keysOf(typeAt(table)) {
 			if !strings.Contains(string(reference), "`"+key+"`") {
 				t.Errorf("docs/configuration.md lacks %s.%s", table[0], key)

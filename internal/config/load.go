@@ -65,6 +65,9 @@ func (c *Config) resolvePaths() {
 	for name, repo := range c.Repos {
 		repo.Path = resolve(repo.Path)
 		c.Repos[name] = repo
+		for _, server := range repo.MCP {
+			resolveProgram(server.Command, filepath.Dir(c.source.file))
+		}
 	}
 	for _, agent := range c.Agents {
 		for _, paths := range [][]string{agent.Readable, agent.Writable} {
@@ -73,6 +76,9 @@ func (c *Config) resolvePaths() {
 			}
 		}
 		resolveProgram(agent.Command, filepath.Dir(c.source.file))
+		for _, server := range agent.MCP {
+			resolveProgram(server.Command, filepath.Dir(c.source.file))
+		}
 	}
 }
 

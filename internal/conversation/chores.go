@@ -4,83 +4,93 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
-	"chatbot/internal/ids"
+	"chatbot/internal/outbox"
 	"chatbot/internal/view"
-	"chatbot/internal/workspace"
 	"chatbot/sessions"
 )
 
-// maxPatch is under what every platform takes as a file.
-const maxPatch = 8 << 20
+// errand is one chore being done. Each can safely be done twice.
+type errand struct {
+	*sitting
+	sessions.Job
+	// notice is for the thread, and change is stored with it.
+	notice sessions.Notice
+	change func(*sessions.Thread)
+}
 
-// chore does a job that is not a question. Each can safely be done twice.
-func (th *thread) chore(ctx context.Context, t *sessions.Thread, job sessions.Job) error {
-	var notice sessions.Notice
-	var err error
-	by := view.Name(job.Asker)
-	if job.Chore != sessions.ChoreDiff {
-		th.Pool.End(th.id)
+// chore returns an error only if the thread can no longer be written to.
+func (th *thread) chore(ctx context.Context, t *sessions.Thread, job sessions.Job) (err error) {
+	e := &errand{sitting: newSitting(th, t, job.Question, new(outbox.Feed)), Job: job}
+	defer func() { e.leave(err != nil) }()
+	doing, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	defer context.AfterFunc(th.quit, cancel)()
+
+	failure := e.do(doing)
+	if ctx.Err() != nil || failure != nil && th.quit.Err() != nil {
+		return ctx.Err() // the next owner does it
 	}
-	switch job.Chore {
-	case sessions.ChoreDiff:
-		notice, err = th.diff(ctx, t, job.ID)
-	case sessions.ChoreNew:
-		notice.Line = by + " started a fresh session. The agent no longer knows what was said above; its files are as it left them."
-	case sessions.ChoreClose:
-		notice.Line = by + " closed this conversation. The next question to me starts another."
-	case sessions.ChoreForget:
-		notice.Line = by + " had this thread forgotten: its transcript, files and agent session are erased. The posts above remain."
-		err = RemoveWorkspaces(ctx, th.Workspaces, t)
+	if failure != nil {
+		end := e.explain(failure, false, nil)
+		e.notice, e.change = sessions.Notice{Line: "⚠️ " + end.reason}, nil
+		if end.cause != nil {
+			e.log.Error("a command failed", "command", job.Chore, "error", end.cause)
+			e.notice.Line += fmt.Sprintf(" (ref %s)", job.ID)
+		}
 	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if err != nil {
-		th.log.Error("a command failed", "command", job.Chore, "turn", job.ID, "error", err)
-		notice = sessions.Notice{Line: fmt.Sprintf("⚠️ “%s” failed on the thread's files. The operator can find out why with ref %s.", job.Chore, job.ID)}
-	}
+	e.notice.Line = strings.TrimSpace(e.notice.Line + " " + strings.Join(e.remarks, " "))
 	return th.update(ctx, func(t *sessions.Thread) {
-		if t.Done(job.ID) && job.Asker.ID != "" {
-			t.Notify(notice)
+		if !t.Done(job.ID) {
+			return
+		}
+		if e.change != nil {
+			e.change(t)
+		}
+		if e.notice.Line != "" && job.Asker.ID != "" { // the operator's deletions are silent
+			t.Notify(e.notice)
 		}
 	})
 }
 
-// RemoveWorkspaces erases all of a thread's files, the agent's sessions among them.
-func RemoveWorkspaces(ctx context.Context, from *workspace.Manager, t *sessions.Thread) (err error) {
-	for _, repo := range t.Workspaces {
-		err = errors.Join(err, from.Remove(ctx, workspaceID(t.ID, repo)))
+func (e *errand) do(ctx context.Context) error {
+	if e.Chore.EndsSession() {
+		return e.endSession(ctx)
 	}
-	return err
+	if err := e.admit(ctx); err != nil {
+		return err
+	}
+	switch e.Chore {
+	case sessions.ChoreDiff:
+		return e.diff(ctx)
+	case sessions.ChoreFile:
+		return e.file(ctx)
+	case sessions.ChoreFork:
+		return e.fork(ctx)
+	case sessions.ChoreSettings:
+		return e.configure(ctx)
+	default:
+		return refusal("This gateway does not know that command.", errors.New(string(e.Chore)))
+	}
 }
 
-// workspaceID names a thread's workspace for one repo. A DM may go from one repo
-// to another and back, and loses no files by that.
-func workspaceID(thread ids.Thread, repo string) ids.Thread {
-	return thread + "/" + ids.Thread(repo)
+func (e *errand) endSession(ctx context.Context) error {
+	e.Pool.End(e.id)
+	switch by := view.Name(e.Asker); e.Chore {
+	case sessions.ChoreClose:
+		e.notice.Line = by + " closed this conversation. The next question to me starts another."
+	case sessions.ChoreForget:
+		e.notice.Line = by + " had this thread forgotten: its transcript, files and agent session are erased. The posts above remain."
+		if err := RemoveWorkspaces(ctx, e.Workspaces, e.record); err != nil {
+			return filesFailed(err)
+		}
+	default:
+		e.notice.Line = by + " started a fresh session. The agent no longer knows what was said above; its files are as it left them."
+	}
+	return nil
 }
 
-func (th *thread) diff(ctx context.Context, t *sessions.Thread, id sessions.TurnID) (sessions.Notice, error) {
-	patch, err := th.Workspaces.Diff(ctx, workspaceID(th.id, t.Repo))
-	switch {
-	case errors.Is(err, workspace.ErrTooLarge) || len(patch.Data) > maxPatch:
-		return sessions.Notice{Line: "⚠️ The changes come to more than 8 MiB, too much to post. Ask the agent to remove generated files, and try again."}, nil
-	case errors.Is(err, workspace.ErrLost):
-		return sessions.Notice{Line: "⚠️ This thread's workspace was cleared away, and its changes could not be kept."}, nil
-	case errors.Is(err, workspace.ErrNoWorkspace) || err == nil && patch.Files == 0 && patch.Incomplete == "":
-		return sessions.Notice{Line: "Nothing has been changed in this thread."}, nil
-	case err != nil:
-		return sessions.Notice{}, err
-	}
-	line := fmt.Sprintf("%s changed, +%d −%d, against %s@%.7s. Take the patch with git apply.",
-		view.Count(patch.Files, "file"), patch.Added, patch.Removed, t.Repo, patch.Base)
-	data := th.Scrubber.Replace(string(patch.Data))
-	if data != string(patch.Data) {
-		line += " ⚠️ A secret in it was masked."
-	}
-	if patch.Incomplete != "" {
-		line += " ⚠️ Left out: " + th.Scrubber.Replace(patch.Incomplete)
-	}
-	return sessions.Notice{Line: line, FileName: "changes-" + string(id) + ".patch", File: []byte(data)}, nil
+func filesFailed(err error) error {
+	return &ending{outcome: sessions.Failed, reason: "That failed on the thread's files. Tell the operator.", cause: err}
 }

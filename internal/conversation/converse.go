@@ -14,13 +14,18 @@ const auditEvery = 500 * time.Millisecond
 
 // converse sends the prompt and follows the agent until it ends the turn. When
 // going ends, the agent is cancelled and still heard out.
-func (t *turn) converse(ctx, going context.Context, halt context.CancelCauseFunc, prompt string) error {
-	run, err := t.seat.Process.Session.Prompt(going, acp.Text(prompt))
+func (t *turn) converse(ctx, going context.Context, halt context.CancelCauseFunc, prompt []acp.Content) error {
+	session := t.process().Session
+	send, before := session.Prompt, session.Options()
+	if t.Command { // pending history would stand before its slash
+		send = session.PromptAlone
+	}
+	run, err := send(going, prompt...)
 	if err != nil {
 		t.seat.Vacate() // it may be busy with half a prompt
 		return errors.Join(context.Cause(going), err)
 	}
-	desk := newDesk(t)
+	desk, files := &desk{turn: t}, &sent{}
 	silence := time.NewTimer(t.Timeouts.Silence)
 	defer silence.Stop()
 	var audit <-chan time.Time
@@ -36,20 +41,28 @@ func (t *turn) converse(ctx, going context.Context, halt context.CancelCauseFunc
 		select {
 		case event, open := <-run.Events():
 			if !open {
+				t.track(before)
 				return t.conclude(going, run, halted == nil)
 			}
 			silence.Reset(t.Timeouts.Silence)
-			if request, ok := event.(*acp.PermissionRequest); ok {
-				err = desk.open(ctx, request)
-			} else if !t.draft.add(event) {
-				halt(errTooLong)
+			switch event := event.(type) {
+			case acp.Question:
+				err = desk.open(ctx, event)
+			case acp.Withdrawn:
+				err = desk.settle(ctx, event.Question, sessions.Retracted)
+			case acp.File:
+				err = t.pass(ctx, event, files)
+			default:
+				if !t.draft.add(event) {
+					halt(errTooLong)
+				}
 			}
 			if audit == nil && len(t.draft.tools.events) > 0 {
 				audit = time.After(auditEvery)
 			}
 		case <-changed:
 		case <-desk.expiry():
-			err = desk.expire(ctx)
+			err = desk.settle(ctx, desk.requests[0].Question, sessions.Expired)
 		case <-audit:
 			audit, err = nil, t.save(ctx, func(*sessions.Thread) {})
 		case <-silence.C:
@@ -79,19 +92,26 @@ func (t *turn) cancel(ctx context.Context, run *acp.Turn, desk *desk) error {
 
 // abandon ends an agent whose turn can no longer be recorded.
 func (t *turn) abandon(cause error) error {
-	t.seat.Process.Kill()
+	t.process().Kill()
 	return cause
 }
 
 // conclude reads how the agent ended the turn.
 func (t *turn) conclude(going context.Context, run *acp.Turn, cancelled bool) error {
 	reason, err := run.Result()
-	p := t.seat.Process
+	p := t.process()
 	t.result.Cost, t.result.Currency, t.session.Spent = t.draft.cost, t.draft.currency, p.Spent
+	if usage := t.draft.usage; usage.Used > 0 {
+		t.session.Used, t.session.Size = usage.Used, usage.Size
+	}
 	failure := t.draft.failure()
-	// The history stays pending until a model has had it.
 	if err == nil && failure == "" && !cancelled {
-		t.session.Refill = false
+		t.noteTitle()
+		// Pending history counts as told only once a model has had it.
+		t.session.Refill = t.session.Refill && t.Command
+	}
+	if p.Agent.RestartAfterUpset && (err != nil || cancelled || reason == acp.StopCancelled) {
+		defer t.seat.Vacate()
 	}
 	switch {
 	case cancelled:
@@ -101,7 +121,7 @@ func (t *turn) conclude(going context.Context, run *acp.Turn, cancelled bool) er
 		}
 		return context.Cause(going)
 	case err != nil:
-		return err
+		return p.Explain(err)
 	case failure != "":
 		return t.agentSaid("The agent could not answer", failure, errors.New(failure))
 	default:

@@ -4,23 +4,16 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"chatbot/acp"
-	"chatbot/gateway"
-	"chatbot/internal/agents"
 	"chatbot/sessions"
 )
 
-const (
-	maxOpenCards = 10
-	// maxPreview is the largest command or change that is put to people.
-	maxPreview = 2 << 20
-)
+const maxOpenCards = 10
 
-// desk holds a turn's open permission requests. It puts each into the record as a
-// card, and answers the agent only with a verdict that it reads back from there.
+// desk holds the requests on which a turn's agent waits. It puts each into the
+// record as a card, and answers the agent only with a verdict read back from there.
 type desk struct {
 	*turn
 	requests []request // oldest first
@@ -28,62 +21,33 @@ type desk struct {
 }
 
 type request struct {
-	*acp.PermissionRequest
+	acp.Question
 	id     sessions.ApprovalID
 	expiry *time.Timer
 }
 
-func newDesk(t *turn) *desk { return &desk{turn: t} }
-
 func (d *desk) waiting() bool { return len(d.requests) > 0 }
 
 // open shows a request as a card, or refuses it if nobody may or can judge it.
-func (d *desk) open(ctx context.Context, r *acp.PermissionRequest) error {
+func (d *desk) open(ctx context.Context, q acp.Question) error {
 	if d.closed {
 		return nil // the turn's cancel has answered it
 	}
-	d.draft.add(r.Tool)
-	p := d.seat.Process
-	text := preview(r.Tool, p.Agent.Profile, d.draft.scrubber, d.Scrubber)
-	var why string
-	switch {
-	case p.Mode == agents.ReadOnly:
-		why = "this turn is read-only (!status says why)"
-	case len(text) > maxPreview || len(r.Options) == 0 || len(r.Options) > gateway.MaxButtons:
-		why = "it could not be shown in full"
-	case len(d.requests) >= maxOpenCards:
+	card, why := d.card(q)
+	if len(d.requests) >= maxOpenCards {
 		why = "too many were open at once"
 	}
 	if why != "" {
-		refuse(r)
-		d.remark("The agent asked for permission and was refused, because " + why + ".")
+		refuse(q)
+		d.remark("The agent asked for something and was refused, because " + why + ".")
 		return d.save(ctx, func(t *sessions.Thread) {
-			t.Audit(sessions.Event{Kind: sessions.EventRefusal, User: d.Asker.ID, Turn: d.ID, Detail: why, Content: d.draft.title(r.Tool)})
+			t.Audit(sessions.Event{Kind: sessions.EventRefusal, User: d.Asker.ID, Turn: d.ID, Detail: why, Content: card.Title})
 		})
 	}
-
-	approval := sessions.Approval{
-		ID: sessions.ApprovalID(sessions.NewID()), Asker: d.Asker, Title: d.draft.title(r.Tool), Preview: text,
-		Ping: d.rights.Ping, Wait: d.Timeouts.Approval,
-	}
-	for _, option := range r.Options {
-		approval.Options = append(approval.Options, d.option(option))
-	}
-	d.requests = append(d.requests, request{r, approval.ID, time.NewTimer(approval.Wait)})
-	d.draft.setStatus("Waiting for approval…")
-	return d.save(ctx, func(t *sessions.Thread) { t.Open(approval) })
-}
-
-// option takes a kind that it does not know for the most that it could be.
-func (d *desk) option(o acp.PermissionOption) sessions.Option {
-	option := sessions.Option{
-		ID: o.ID, Name: cmp.Or(strings.TrimSpace(d.Scrubber.Replace(o.Name)), o.ID, string(o.Kind)),
-		Allows: o.Kind != acp.RejectOnce && o.Kind != acp.RejectAlways,
-	}
-	if o.Kind != acp.AllowOnce && o.Kind != acp.RejectOnce {
-		option.Reach = cmp.Or(d.seat.Process.Agent.Always, sessions.ReachBeyond)
-	}
-	return option
+	card.ID, card.Asker, card.Wait = sessions.ApprovalID(sessions.NewID()), d.Asker, d.Timeouts.Approval
+	d.requests = append(d.requests, request{q, card.ID, time.NewTimer(card.Wait)})
+	d.draft.setStatus("Waiting for a decision…")
+	return d.save(ctx, func(t *sessions.Thread) { t.Open(card) })
 }
 
 // relay answers the requests that the record has verdicts for, and reports whether
@@ -97,20 +61,12 @@ func (d *desk) relay(record *sessions.Thread) (bool, error) {
 	}
 	before := len(d.requests)
 	for _, verdict := range record.Turn.Verdicts {
-		i := slices.IndexFunc(d.requests, func(r request) bool { return r.id == verdict.Approval })
-		if i < 0 {
-			continue
-		}
-		switch r := d.requests[i]; verdict.State {
-		case sessions.Decided:
-			if err := r.Select(verdict.Option.ID); err != nil {
-				d.log.Warn("a decision came too late for the agent", "error", err)
+		if i := slices.IndexFunc(d.requests, func(r request) bool { return r.id == verdict.Approval }); i >= 0 {
+			if err := answer(d.requests[i].Question, verdict); err != nil {
+				d.log.Warn("a decision did not reach the agent", "error", err)
 			}
-		case sessions.Expired, sessions.Unshown:
-			refuse(r.PermissionRequest)
-		case sessions.Lapsed: // the cancel that follows answers it
+			d.requests = slices.Delete(d.requests, i, i+1)
 		}
-		d.requests = slices.Delete(d.requests, i, i+1)
 	}
 	if !d.waiting() {
 		d.draft.setStatus("")
@@ -126,10 +82,14 @@ func (d *desk) expiry() <-chan time.Time {
 	return d.requests[0].expiry.C
 }
 
-func (d *desk) expire(ctx context.Context) error {
+// settle closes the card of a request, unless a click was stored first.
+func (d *desk) settle(ctx context.Context, q acp.Question, state sessions.State) error {
+	i := slices.IndexFunc(d.requests, func(r request) bool { return r.Question == q })
+	if i < 0 {
+		return nil
+	}
 	return d.save(ctx, func(t *sessions.Thread) {
-		// A click that was stored first stands.
-		_ = t.Settle(sessions.Verdict{Approval: d.requests[0].id, State: sessions.Expired})
+		_ = t.Settle(sessions.Verdict{Approval: d.requests[i].id, State: state})
 	})
 }
 
@@ -144,14 +104,4 @@ func (d *desk) close(ctx context.Context) error {
 	record, _ := d.claim.Watch()
 	_, err := d.relay(record)
 	return err
-}
-
-// refuse rejects this one call, in the agent's own terms if it has any.
-func refuse(r *acp.PermissionRequest) {
-	for _, option := range r.Options {
-		if option.Kind == acp.RejectOnce && r.Select(option.ID) == nil {
-			return
-		}
-	}
-	r.Dismiss()
 }

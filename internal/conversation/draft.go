@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// maxAnswer is under what every platform takes as a file.
-	maxAnswer = 8 << 20
+	maxAnswer = maxUpload
+	// slowStep is how long a step may take before the thread is told which it is.
+	slowStep = 3 * time.Second
 	// maxThought bounds what is kept of the thought in progress.
 	maxThought = 8 << 10
 	maxTitle   = 300
@@ -46,6 +47,7 @@ type draft struct {
 	// excuse and complaint are chunks held back until it is clear what they are.
 	excuse, complaint, reported string
 
+	usage    acp.Usage // the latest
 	cost     sessions.Micros
 	currency string
 }
@@ -166,7 +168,7 @@ func (d *draft) count(usage acp.Usage) {
 	if failure := d.process.Agent.Failure; failure != nil {
 		d.reported = cmp.Or(failure(usage.Meta), d.reported)
 	}
-	if usage.Cost == nil {
+	if d.usage = usage; usage.Cost == nil {
 		return
 	}
 	total := max(sessions.ToMicros(usage.Cost.Amount), 0)

@@ -9,7 +9,6 @@ import (
 	"chatbot/acp"
 	"chatbot/internal/agents"
 	"chatbot/internal/view"
-	"chatbot/internal/workspace"
 	"chatbot/sessions"
 )
 
@@ -62,17 +61,23 @@ func stoppedFor(reason acp.StopReason) error {
 }
 
 // agentSaid is a failure in the agent's own words.
-func (t *turn) agentSaid(lead, words string, cause error) *ending {
-	words = t.chatScrubber().With(t.HostPaths).Replace(words)
+func (s *sitting) agentSaid(lead, words string, cause error) *ending {
+	words = s.chatScrubber().With(s.HostPaths).Replace(words)
 	return &ending{outcome: sessions.Failed, reason: lead + ": " + view.Line(words, 250), cause: cause}
 }
 
 // explain says what happened and what to do next. Nil is an answer.
-func (t *turn) explain(err error, turn *sessions.Turn) *ending {
+func (s *sitting) explain(err error, prompted bool, stoppedBy *sessions.Person) (end *ending) {
+	defer func() {
+		if s.Attended && end.cause != nil {
+			s.remark("Cause: " + s.Scrubber.Replace(end.cause.Error()))
+		}
+	}()
 	failed := func(reason string) *ending { return &ending{outcome: sessions.Failed, reason: reason, cause: err} }
 	var (
 		known   *ending
 		setting *agents.SettingError
+		login   *agents.LoginError
 		reply   *acp.Error
 		exit    *acp.ExitError
 		long    *acp.LineTooLongError
@@ -80,30 +85,28 @@ func (t *turn) explain(err error, turn *sessions.Turn) *ending {
 	switch {
 	case err == nil:
 		return &ending{outcome: sessions.Answered}
-	case errors.Is(err, errStopped) && turn.StoppedBy != nil:
-		return &ending{outcome: sessions.Stopped, reason: "Stopped by " + view.Name(*turn.StoppedBy) + "."}
+	case errors.Is(err, errStopped) && stoppedBy != nil:
+		return &ending{outcome: sessions.Stopped, reason: "Stopped by " + view.Name(*stoppedBy) + "."}
 	case errors.As(err, &known):
 		return known
 	case errors.As(err, &setting):
-		end := t.agentSaid("Nothing was run, because the agent would not take a setting. Tell the operator", setting.Error(), err)
+		end = s.agentSaid("Nothing was run, because the agent would not take a setting. Tell the operator", setting.Error(), err)
 		end.outcome = sessions.Refused
 		return end
 	case errors.Is(err, agents.ErrNotReadOnly):
 		return &ending{outcome: sessions.Refused, cause: err, reason: "This turn would have to be read-only, which this agent cannot be without a sandbox. Tell the operator."}
-	case errors.Is(err, workspace.ErrDiskFull):
-		return &ending{outcome: sessions.Refused, cause: err, reason: "The disk space for workspaces is all in use. Try again in a while."}
-	case errors.As(err, &reply) && reply.Code == acp.CodeAuthRequired:
-		return t.agentSaid("The agent is not logged in. Tell the operator", reply.Error(), err)
+	case errors.As(err, &login):
+		return s.agentSaid("The agent is not logged in. The operator can cure that", login.Advice, err)
 	case errors.As(err, &reply):
-		return t.agentSaid("The agent reported an error", reply.Error(), err)
+		return s.agentSaid("The agent reported an error", reply.Error(), err)
 	case errors.As(err, &long):
 		return failed("The agent sent a message too large to read, and was ended. The thread can go on.")
-	case errors.As(err, &exit) && !turn.Prompted:
+	case errors.As(err, &exit) && !prompted:
 		err = fmt.Errorf("%w: %s", err, exit.Stderr)
 		return failed("The agent would not start (" + exit.Status + "). Tell the operator.")
 	case errors.As(err, &exit):
 		return failed("The agent crashed (" + exit.Status + "). The thread can go on: it starts again with the next message.")
-	case turn.Prompted:
+	case prompted:
 		return failed("The connection to the agent broke. The thread can go on.")
 	default:
 		return failed("The agent could not be made ready for this question. Retry, or tell the operator.")

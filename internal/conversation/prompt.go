@@ -48,17 +48,11 @@ func wordQuestion(q sessions.Question) string {
 		b.WriteString("\n")
 	}
 	fmt.Fprintf(&b, "%s asks:\n%s", view.Name(q.Asker), q.Text)
-	if len(q.Attachments) > 0 {
-		fmt.Fprintf(&b, "\n\n(Attached, but not available to you: %q)", q.Attachments)
-	}
 	return b.String()
 }
 
 // earlierMessages reads a thread that the bot has just been called into.
 func (t *turn) earlierMessages(ctx context.Context) []sessions.Quote {
-	if len(t.Attachments) > 0 {
-		t.remark("⚠️ Attached files are not passed to the agent. Paste what matters as text.")
-	}
 	if !t.Latecomer {
 		return nil
 	}
@@ -78,34 +72,27 @@ func (t *turn) earlierMessages(ctx context.Context) []sessions.Quote {
 	return kept
 }
 
-// refill gives a session that replaces a lost one the thread's transcript.
+// refill gives a session that is new to an old conversation the thread's transcript.
 func (t *turn) refill(ctx context.Context) error {
 	if !t.session.Refill {
 		return nil
 	}
+	turns, err := t.pastTurns(ctx, t.record, t.record.Turns, maxRefill)
 	var history []acp.Entry
-	size := 0
-	for exchange, err := range t.Store.Transcript(ctx, t.id) {
-		if err != nil {
-			return fmt.Errorf("read the transcript: %w", err)
+	say := func(role acp.Role, text string) {
+		if text != "" {
+			history = append(history, acp.Entry{Role: role, Content: []acp.Content{acp.Text(text)}})
 		}
-		if exchange.Number <= t.session.Since || size > maxRefill {
-			break
-		}
-		if !exchange.Prompted {
-			continue
-		}
-		question, answer := wordQuestion(exchange.Question), exchange.Result.Text
-		if ending := view.Ending(exchange.Result); ending != "" {
-			answer += "\n\n(" + ending + ")"
-		}
-		size += len(question) + len(answer)
-		history = append(history,
-			acp.Entry{Role: acp.RoleAgent, Content: []acp.Content{acp.Text(answer)}},
-			acp.Entry{Role: acp.RoleUser, Content: []acp.Content{acp.Text(question)}})
 	}
-	slices.Reverse(history)
-	t.seat.Process.Session.SetPending(history)
-	t.remark("The agent's earlier session could not be reopened, so a new one was given this thread's history.")
-	return nil
+	for _, past := range turns {
+		var tools []string
+		for _, tool := range past.Result.Tools[:min(len(past.Result.Tools), 20)] {
+			tools = append(tools, view.ToolLine(tool, 100))
+		}
+		say(acp.RoleUser, wordQuestion(past.Question))
+		say(acp.RoleTool, strings.Join(tools, "\n"))
+		say(acp.RoleAgent, strings.TrimSpace(past.Result.Text+"\n\n"+view.Ending(past.Result)))
+	}
+	t.process().Session.SetPending(history)
+	return err
 }

@@ -10,7 +10,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -29,7 +31,7 @@ import (
 const (
 	// sweepEvery bounds the harm of a lost wake-up or a dead replica.
 	sweepEvery = 2 * time.Second
-	// windDown is how long turns get, at shutdown, to end and say so.
+	// windDown is how long turns that outlast a drain get to end, and to say so.
 	windDown = 10 * time.Second
 )
 
@@ -56,6 +58,10 @@ type Replica struct {
 	Workspaces *workspace.Manager
 	Pool       *agents.Pool
 	Timeouts   Timeouts
+	// MaxTurnsPerUser counts on all replicas together.
+	MaxTurnsPerUser int
+	// Shared is set if other replicas may use the store, and need checkpoints.
+	Shared bool
 	// Scrubber masks secrets. HostPaths are left out of errors as well.
 	Scrubber  *secret.Scrubber
 	HostPaths map[string]string
@@ -64,19 +70,20 @@ type Replica struct {
 	Log      *slog.Logger
 }
 
-// Run serves threads until ctx ends. Turns that are running then are shown as
-// interrupted, and it returns when their agents are gone.
-func (r *Replica) Run(ctx context.Context) {
-	for ctx.Err() == nil {
-		lease, err := r.Store.Lease(ctx, r.ID)
+// Run serves threads until quit ends. From then on it takes no new turn, and lets
+// the running ones finish until overdue ends too, when they are shown as
+// interrupted. It returns once their agents are gone.
+func (r *Replica) Run(quit, overdue context.Context) {
+	for quit.Err() == nil {
+		lease, err := r.Store.Lease(quit, r.ID)
 		if err == nil {
-			err = (&tenure{Replica: r, lease: lease, quit: ctx, wakes: map[ids.Thread]chan struct{}{}}).run()
+			err = (&tenure{Replica: r, lease: lease, quit: quit, overdue: overdue, wakes: map[ids.Thread]chan struct{}{}}).run()
 		}
-		if err != nil && ctx.Err() == nil {
+		if err != nil && quit.Err() == nil {
 			r.Log.Error("lost touch with the store; turns wait until it is back", "error", err)
 			select {
 			case <-time.After(time.Second):
-			case <-ctx.Done():
+			case <-quit.Done():
 			}
 		}
 	}
@@ -85,38 +92,47 @@ func (r *Replica) Run(ctx context.Context) {
 // tenure is a replica's work under one lease.
 type tenure struct {
 	*Replica
-	lease *sessions.Lease
-	// quit ends at shutdown, when the lease still holds and posts can still be made.
-	quit    context.Context
-	threads sync.WaitGroup
+	lease         *sessions.Lease
+	quit, overdue context.Context
+	threads       sync.WaitGroup
+	owned         atomic.Int64
 
-	mu    sync.Mutex // guards wakes
-	wakes map[ids.Thread]chan struct{}
+	mu     sync.Mutex // guards all below
+	wakes  map[ids.Thread]chan struct{}
+	closed bool // no more threads are taken
 }
 
 func (t *tenure) run() error {
 	alive, end := context.WithCancel(context.WithoutCancel(t.quit))
 	defer end()
-	keeper, held := errgroup.WithContext(alive)
-	keeper.Go(func() error { return t.lease.Keep(held) })
-
-	listening, stop := context.WithCancel(held)
-	defer stop()
-	defer context.AfterFunc(t.quit, stop)()
-	var listener sync.WaitGroup
-	listener.Go(func() {
-		if err := t.Store.Wakeups(listening, func(id ids.Thread) { t.wake(held, id) }); err != nil {
-			t.Log.Warn("wake-ups have stopped; sweeps go on", "error", err)
+	background, held := errgroup.WithContext(alive)
+	background.Go(func() error { return t.lease.Keep(held) })
+	background.Go(func() error { return t.Store.Wakeups(held, func(id ids.Thread) { t.wake(held, id) }) })
+	background.Go(func() error { return t.sweep(held) })
+	background.Go(func() error {
+		select {
+		case <-t.overdue.Done():
+			time.AfterFunc(windDown, end)
+		case <-held.Done():
 		}
+		return nil
 	})
-	t.sweep(listening, held)
-	listener.Wait()
 
-	defer time.AfterFunc(windDown, end).Stop()
+	select {
+	case <-t.quit.Done():
+		t.Log.Info("draining", "threads", t.owned.Load())
+		if err := t.lease.Leave(held); err != nil {
+			t.Log.Warn("cannot tell other replicas to take over", "error", err)
+		}
+	case <-held.Done():
+	}
+	t.mu.Lock()
+	t.closed = true
+	t.mu.Unlock()
 	t.threads.Wait()
 	t.Pool.Drain()
 	end()
-	if err := keeper.Wait(); err != nil {
+	if err := background.Wait(); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.quit), time.Second)
@@ -124,20 +140,33 @@ func (t *tenure) run() error {
 	return t.lease.Release(ctx)
 }
 
+// reluctance spreads new threads: the busier a replica, the later it reaches for
+// one, and a full one only takes what nobody else has.
+func (t *tenure) reluctance() time.Duration {
+	if !t.Shared {
+		return 0
+	}
+	owned := t.owned.Load()
+	if owned >= int64(t.Pool.Size()) {
+		return 500*time.Millisecond + time.Duration(owned)*time.Millisecond
+	}
+	return time.Duration(owned)*3*time.Millisecond + rand.N(3*time.Millisecond)
+}
+
 // sweep wakes every thread that has work, now and then, until ctx ends.
-func (t *tenure) sweep(ctx, held context.Context) {
+func (t *tenure) sweep(ctx context.Context) error {
 	for {
 		working, err := t.Store.Working(ctx)
 		if err != nil && ctx.Err() == nil {
 			t.Log.Warn("cannot list the threads that have work", "error", err)
 		}
 		for _, id := range working {
-			t.wake(held, id)
+			t.wake(ctx, id)
 		}
 		select {
 		case <-time.After(sweepEvery):
 		case <-ctx.Done():
-			return
+			return nil
 		}
 	}
 }
@@ -154,6 +183,9 @@ func (t *tenure) wake(ctx context.Context, id ids.Thread) {
 		case woken <- struct{}{}:
 		default:
 		}
+		return
+	}
+	if t.closed {
 		return
 	}
 	woken := make(chan struct{}, 1)
@@ -173,7 +205,7 @@ func (t *tenure) wake(ctx context.Context, id ids.Thread) {
 func (t *tenure) wokenAgain(id ids.Thread) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(t.wakes[id]) > 0 && t.quit.Err() == nil {
+	if len(t.wakes[id]) > 0 && !t.closed {
 		<-t.wakes[id]
 		return true
 	}

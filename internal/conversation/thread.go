@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -27,10 +28,12 @@ type thread struct {
 // own works on a thread for as long as it has work. Three goroutines share its
 // record: one reads it anew when woken, one runs its jobs, and one posts.
 func (t *tenure) own(ctx context.Context, id ids.Thread, woken chan struct{}) error {
-	claim, err := t.lease.Claim(ctx, id)
+	claim, err := t.lease.Claim(ctx, id, t.reluctance())
 	if err != nil {
 		return err
 	}
+	t.owned.Add(1)
+	defer t.owned.Add(-1)
 	th := &thread{tenure: t, id: id, claim: claim, platform: t.Platforms[ids.PlatformOf(id)], log: t.Log.With("thread", id)}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return th.listen(ctx, woken) })
@@ -66,15 +69,18 @@ func (th *thread) listen(ctx context.Context, woken chan struct{}) error {
 	}
 }
 
-// work runs the thread's jobs in order. At shutdown it starts no more, and lets
-// go once the last one's result is posted.
+// work runs the thread's jobs in order, until the claim ends or the replica leaves.
 func (th *thread) work(ctx context.Context) error {
-	for th.quit.Err() == nil {
+	for {
 		t, changed := th.claim.Watch()
 		var err error
 		switch job := t.Next(); {
 		case th.claim.Over(t):
 			return sessions.ErrReleased
+		case t.Unsaved() != nil:
+			err = th.checkpoint(ctx, t, *t.Unsaved())
+		case th.quit.Err() != nil:
+			return th.handOver(ctx)
 		case t.Turn != nil:
 			err = newTurn(th, t).run(ctx)
 		case job != nil && job.Chore != "":
@@ -93,10 +99,17 @@ func (th *thread) work(ctx context.Context) error {
 			return err
 		}
 	}
-	_ = th.claim.Await(ctx, func(t *sessions.Thread) bool {
+}
+
+// handOver gives the last results a moment to be posted, and leaves the rest of
+// the thread's work to another replica, or to the next start.
+func (th *thread) handOver(ctx context.Context) error {
+	posting, cancel := context.WithTimeout(ctx, windDown/2)
+	defer cancel()
+	_ = th.claim.Await(posting, func(t *sessions.Thread) bool {
 		return !slices.ContainsFunc(t.Outbox, func(d sessions.Delivery) bool { return d.Due() && !d.Growing() })
 	})
-	return sessions.ErrReleased
+	return cmp.Or(th.update(ctx, (*sessions.Thread).HandOver), sessions.ErrReleased)
 }
 
 // update applies a transition that cannot be refused.

@@ -60,6 +60,12 @@ func (l *toolLog) audit(t *loggedTool, input string) {
 	l.events = append(l.events, sessions.Event{Kind: sessions.EventTool, Detail: fmt.Sprint(t.kind, " ", t.Status), Content: t.Title + "\n" + input})
 }
 
+// reads reports whether a call only looks at things.
+func (l *toolLog) reads(id acp.ToolCallID) bool {
+	t := l.byID[id]
+	return t != nil && (t.kind == acp.ToolRead || t.kind == acp.ToolSearch || t.kind == acp.ToolFetch)
+}
+
 // takeEvents returns the audit events that have yet to be stored.
 func (l *toolLog) takeEvents() []sessions.Event {
 	events := l.events

@@ -3,57 +3,34 @@ package conversation
 import (
 	"context"
 	"errors"
-	"log/slog"
-	"slices"
 	"strings"
 	"time"
 
-	"chatbot/internal/access"
+	"chatbot/acp"
 	"chatbot/internal/agents"
-	"chatbot/internal/secret"
+	"chatbot/internal/view"
 	"chatbot/sessions"
 )
 
 // turn answers one question: prepare gets an agent ready for it, converse sends
 // it and follows the agent's events, and finish stores what came of it.
 type turn struct {
-	*thread
+	*sitting
 	sessions.Question
-	// record is the thread as the turn found it.
-	record *sessions.Thread
-	log    *slog.Logger
-	draft  *draft
 	result sessions.Result
-
-	// prepare sets these.
-	repo    Repo
-	rights  access.Rights
-	seat    *agents.Seat
-	session sessions.Session
+	// title is the agent's name for the thread, if it is to be renamed.
+	title string
 }
 
 func newTurn(th *thread, record *sessions.Thread) *turn {
 	q := record.Turn.Question
-	return &turn{
-		thread: th, Question: q, record: record, session: record.Session,
-		log:    th.log.With("turn", q.ID),
-		draft:  newDraft(q.ID, &th.feed, record.Verbose),
-		result: sessions.Result{Repo: record.Repo},
-	}
+	return &turn{sitting: newSitting(th, record, q, &th.feed), Question: q, result: sessions.Result{Repo: record.Repo}}
 }
 
 // run returns an error only if the thread can no longer be written to.
 func (t *turn) run(ctx context.Context) (err error) {
 	t.log.Info("turn started", "user", t.Asker.ID, "repo", t.record.Repo)
-	defer func() {
-		if t.seat == nil {
-			return
-		}
-		if p := t.seat.Process; p != nil && err != nil {
-			p.Kill() // another replica may have the thread by now
-		}
-		t.seat.Release()
-	}()
+	defer func() { t.leave(err != nil) }()
 
 	// going ends, with the ending as its cause, when the turn is to be cut short.
 	going, halt := context.WithCancelCause(ctx)
@@ -61,22 +38,85 @@ func (t *turn) run(ctx context.Context) (err error) {
 	stopped, stop := t.claim.Until(ctx, func(th *sessions.Thread) bool { return th.Turn != nil && th.Turn.StoppedBy != nil })
 	defer stop()
 	defer context.AfterFunc(stopped, func() { halt(errStopped) })()
-	defer context.AfterFunc(t.quit, func() { halt(errShutdown) })()
+	defer context.AfterFunc(t.overdue, func() { halt(errShutdown) })()
 	defer time.AfterFunc(t.Timeouts.Turn, func() { halt(overran(t.Timeouts.Turn)) }).Stop()
+	preparing, giveUp := context.WithCancelCause(going)
+	defer giveUp(nil)
+	defer context.AfterFunc(t.quit, func() { giveUp(errShutdown) })()
 
-	prompt, err := t.prepare(going)
+	var prompt []acp.Content
+	release, err := t.Store.Slot(preparing, t.Asker.ID, t.MaxTurnsPerUser, func() { t.draft.setStatus("Waiting for your other turns to end…") })
+	if err == nil {
+		defer release()
+		prompt, err = t.prepare(preparing)
+	}
 	if err == nil {
 		err = t.converse(ctx, going, halt, prompt)
-	} else if going.Err() != nil {
-		err = context.Cause(going)
+	} else if preparing.Err() != nil {
+		err = context.Cause(preparing)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if now, _ := t.claim.Watch(); errors.Is(err, errShutdown) && now.Turn != nil && !now.Turn.Prompted {
-		return nil // no agent has seen it, so it can simply run after the restart
+		return nil // no agent has seen it, so the next owner can simply run it
 	}
 	return t.finish(ctx, err)
+}
+
+// prepare gets an agent ready, and returns the prompt once the record says that
+// it is being sent.
+func (t *turn) prepare(ctx context.Context) ([]acp.Content, error) {
+	// The budget comes after the waits, in which other turns have spent something.
+	for _, step := range []func(context.Context) error{t.admit, t.sit, t.withinBudget, t.ready, t.refill} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	p := t.process()
+	t.result.Commit, t.result.ReadOnly = p.Workspace.Commit, p.Mode == agents.ReadOnly
+	if t.Command {
+		if !p.Agent.Allows(t.Text) {
+			return nil, refusal("That command of the agent's is not allowed here.", nil)
+		}
+		return []acp.Content{acp.Text(t.Text)}, t.commit(ctx, nil)
+	}
+	earlier := t.earlierMessages(ctx)
+	listing, attached := t.attachments(ctx)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return append([]acp.Content{acp.Text(t.prompt(earlier) + listing)}, attached...), t.commit(ctx, earlier)
+}
+
+func (t *turn) withinBudget(ctx context.Context) error {
+	reached, err := t.Caps.Check(ctx, t.Store, t.Asker.ID, t.record.Channel)
+	if reached != "" {
+		return refusal(reached, nil)
+	}
+	return err
+}
+
+// commit records that the prompt is about to be sent, and counts the turn. It is
+// seen through even if the turn is halted meanwhile, so that the record is known.
+func (t *turn) commit(ctx context.Context, earlier []sessions.Quote) error {
+	err := t.claim.Update(context.WithoutCancel(ctx), func(th *sessions.Thread) error {
+		if th.Turn != nil && th.Turn.Prompted {
+			return nil
+		}
+		if !th.Prompt(t.session, earlier) {
+			return errStopped
+		}
+		t.Caps.Charge(th, t.Asker.ID, sessions.Usage{Turns: 1})
+		return nil
+	})
+	if errors.Is(err, sessions.ErrOverLimit) {
+		return errors.Join(t.withinBudget(ctx), err)
+	}
+	if err != nil {
+		return err
+	}
+	return t.claim.Check()
 }
 
 // finish stores the result, which the outbox then posts.
@@ -85,32 +125,53 @@ func (t *turn) finish(ctx context.Context, cause error) error {
 	if now.Turn == nil {
 		return sessions.ErrReleased
 	}
-	end := t.explain(cause, now.Turn)
+	end := t.explain(cause, now.Turn.Prompted, now.Turn.StoppedBy)
 	r := &t.result
 	var shown string
 	r.Text, shown, r.Tools = t.draft.close()
-	r.Outcome, r.Reason = end.outcome, end.reason
-	if t.seat != nil && t.seat.Process != nil {
-		t.seat.Process.Turns = t.record.Turns + 1
-	}
+	r.Outcome, r.Reason, r.Remarks = end.outcome, end.reason, t.remarks
 	if end.cause != nil {
-		if t.Attended {
-			t.remark("Cause: " + t.Scrubber.Replace(end.cause.Error()))
-		}
 		t.log.Error("turn failed", "outcome", r.Outcome, "error", end.cause)
 	} else {
 		t.log.Info("turn ended", "outcome", r.Outcome, "tools", len(r.Tools), "took", time.Since(now.Turn.Started).Round(time.Millisecond))
 	}
-	return t.save(ctx, func(th *sessions.Thread) {
+	err := t.save(ctx, func(th *sessions.Thread) {
 		if th.Turn == nil {
 			return
 		}
 		if th.Turn.Prompted {
-			th.Session = t.session
+			th.Session, th.Settings = t.session, t.settings
+			files := th.FilesOf(th.Repo)
+			files.Due, files.Changed = t.Shared, files.Changed || len(r.Tools) > 0 && !r.ReadOnly
+		}
+		if t.title != "" {
+			th.Title, th.Named = t.title, true
 		}
 		t.Caps.Charge(th, t.Asker.ID, sessions.Usage{Cost: r.Cost})
 		th.Finish(*r, shown)
 	})
+	if err == nil && t.title != "" {
+		t.rename(ctx)
+	}
+	return err
+}
+
+// noteTitle takes the agent's first title for the thread, unless it merely repeats
+// the start of a prompt, which is our own wording.
+func (t *turn) noteTitle() {
+	title := view.Line(t.Scrubber.Replace(t.process().Session.Title()), 100)
+	if !t.record.Named && !t.Command && !t.session.Refill && !strings.HasPrefix(title, opening[:20]) {
+		t.title = title
+	}
+}
+
+// rename is tried once: a thread loses nothing by keeping its first name.
+func (t *turn) rename(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	if err := t.platform.Rename(ctx, t.id, t.title); err != nil {
+		t.log.Warn("cannot rename the thread", "error", err)
+	}
 }
 
 // save applies a transition, and with it audits the tool calls seen since the last.
@@ -126,20 +187,4 @@ func (t *turn) save(ctx context.Context, change func(*sessions.Thread)) error {
 		}
 		change(th)
 	})
-}
-
-// remark tells the thread, under the answer, something about how it was reached.
-func (t *turn) remark(text string) {
-	if !slices.Contains(t.result.Remarks, text) {
-		t.result.Remarks = append(t.result.Remarks, text)
-	}
-}
-
-// chatScrubber also writes paths in the checkout as the repository has them.
-func (t *turn) chatScrubber() *secret.Scrubber {
-	if t.seat == nil || t.seat.Process == nil {
-		return t.Scrubber
-	}
-	checkout := t.seat.Process.Workspace.Checkout
-	return t.Scrubber.With(map[string]string{checkout + "/": "", checkout: "."})
 }

@@ -24,11 +24,12 @@ const (
 const errNoRepoHere reply = "No repository can be used here. Ask in a channel that has one, or ask the operator."
 
 func (r *request) ask(ctx context.Context, text string) error {
-	return r.askAbout(ctx, "", text)
+	return r.submit(ctx, "", sessions.Question{Text: text})
 }
 
-// askAbout queues a question. If repo is set, the thread is first turned to it.
-func (r *request) askAbout(ctx context.Context, repo, text string) error {
+// submit queues a question. If repo is set, the thread is first turned to it.
+func (r *request) submit(ctx context.Context, repo string, q sessions.Question) error {
+	text := q.Text
 	if usable, _ := r.Policy.ReposIn(r.Channel); len(usable) == 0 {
 		return r.deny(ctx, "no repository", sessions.Event{}, errNoRepoHere)
 	}
@@ -44,14 +45,12 @@ func (r *request) askAbout(ctx context.Context, repo, text string) error {
 	}
 	heading := view.Name(r.person()) + " asked"
 	echo := r.slash && r.thread != "" // nobody else can see a slash command
-	root, err := r.open(ctx, heading, text)
+	root, err := r.open(ctx, heading, text, text)
 	if err != nil {
 		return err
 	}
-	q := sessions.Question{
-		ID: sessions.TurnID(sessions.NewID()), Message: r.message, Asker: r.person(), Text: text,
-		Attachments: r.attachments, Latecomer: r.latecomer, Sent: r.sent,
-	}
+	q.ID, q.Message, q.Asker, q.Text = sessions.TurnID(sessions.NewID()), r.message, r.person(), text
+	q.Attachments, q.Latecomer, q.Sent = r.attachments, r.latecomer, r.sent
 	return r.update(ctx, func(t *sessions.Thread) error {
 		if root != "" {
 			t.Link(root)
@@ -78,16 +77,20 @@ func (r *request) enqueue(t *sessions.Thread, q sessions.Question) error {
 		return nil
 	}
 	t.Title = cmp.Or(t.Title, view.Line(q.Text, maxTitle), "Attachment")
+	r.findRepo(t)
+	return t.Ask(q)
+}
+
+// findRepo gives a thread that has no repo its channel's, or else a menu.
+func (r *request) findRepo(t *sessions.Thread) {
 	usable, byDefault := r.Policy.ReposIn(r.Channel)
 	if t.Repo = cmp.Or(t.Repo, byDefault); t.Repo == "" {
 		t.OfferRepos(usable)
 	}
-	return t.Ask(q)
 }
 
-// open gives a slash command that was used in a channel a thread, and returns the
-// root that it posted.
-func (r *request) open(ctx context.Context, heading, text string) (ids.Message, error) {
+// open gives a request that has no thread a new one, and returns the root that it posted.
+func (r *request) open(ctx context.Context, heading, title, text string) (ids.Message, error) {
 	if r.thread != "" {
 		return "", nil
 	}
@@ -101,7 +104,7 @@ func (r *request) open(ctx context.Context, heading, text string) (ids.Message, 
 	var root ids.Message
 	err := r.Pacer.Spend(patience, budgets...)
 	if err == nil {
-		r.thread, root, err = r.Platform.Open(ctx, r.Channel, text, gateway.Post{Heading: heading, Body: r.page(text)})
+		r.thread, root, err = r.Platform.Open(ctx, r.Channel, title, gateway.Post{Heading: heading, Body: r.page(text)})
 	}
 	if limit, ok := errors.AsType[*gateway.RateLimitError](err); ok {
 		err = errors.Join(err, r.Pacer.Obey(ctx, limit, budgets))
@@ -109,12 +112,18 @@ func (r *request) open(ctx context.Context, heading, text string) (ids.Message, 
 	if err == nil {
 		return root, nil
 	}
+	if errors.Is(err, gateway.ErrNoThreads) {
+		return "", reply("There can be no second thread here. `!new` starts afresh in this one.")
+	}
 	r.Log.Warn("cannot open a thread", "channel", r.Channel, "error", err)
 	advice := "I could not start a thread here just now. Please try again."
 	if errors.Is(err, gateway.ErrNotInvited) {
 		advice = "I cannot post here. " + r.Platform.Limits().Invitation + " Then ask again."
 	}
-	return "", reply(advice + " You wrote:\n\n" + markdown.Fence("", text))
+	if title == text { // a slash command's text is gone from the person's screen
+		advice += " You wrote:\n\n" + markdown.Fence("", text)
+	}
+	return "", reply(advice)
 }
 
 // retry asks a turn's question again, in the name of whoever retries. With no turn

@@ -7,13 +7,10 @@ import (
 	"strings"
 
 	"chatbot/gateway"
-	"chatbot/internal/access"
 	"chatbot/internal/markdown"
 	"chatbot/internal/view"
 	"chatbot/sessions"
 )
-
-const errSettled reply = "That request is no longer open, so your click changed nothing."
 
 // OnClick implements [gateway.Handler].
 func (in *Intake) OnClick(ctx context.Context, c gateway.Click) (gateway.Reply, error) {
@@ -21,17 +18,21 @@ func (in *Intake) OnClick(ctx context.Context, c gateway.Click) (gateway.Reply, 
 	if err != nil {
 		return "", err
 	}
-	return r.answer(ctx, r.click(ctx, c.Action))
+	return r.answer(ctx, r.click(ctx, c.Action, c.Value))
 }
 
-func (r *request) click(ctx context.Context, pressed gateway.Action) error {
+func (r *request) click(ctx context.Context, pressed gateway.Action, value string) error {
 	const stale reply = "That button belongs to a conversation that is no longer kept."
 	action, ok := view.ParseAction(pressed)
 	if !ok || r.record == nil {
 		return stale
 	}
-	if action.Kind == view.Decide { // an approver need not be allowed to ask
-		return r.decide(ctx, sessions.ApprovalID(action.Ref), action.Option)
+	// An approver need not be allowed to ask.
+	if action.Kind == view.Decide {
+		return r.decide(ctx, action)
+	}
+	if action.Kind == view.FillForm {
+		return r.fill(ctx, action, [][]string{{value}})
 	}
 	if err := r.admit(ctx); err != nil {
 		return err
@@ -43,36 +44,13 @@ func (r *request) click(ctx context.Context, pressed gateway.Action) error {
 		return r.retry(ctx, action.Ref)
 	case view.ShowTools:
 		return r.tools(ctx, sessions.TurnID(action.Ref))
+	case view.Set:
+		return setting(action.Ref)(r, ctx, value)
 	case view.ChooseRepo:
 		return r.repo(ctx, action.Ref)
 	default:
 		return stale
 	}
-}
-
-func (r *request) decide(ctx context.Context, id sessions.ApprovalID, index int) error {
-	approval := r.record.Pending(id)
-	if approval == nil || index >= len(approval.Options) {
-		return errSettled
-	}
-	option := approval.Options[index]
-	attempt := sessions.Event{Approval: id, Option: option.ID}
-	switch r.lookUp(ctx); {
-	case r.rights.Refusal == access.LookupFailed:
-		return r.deny(ctx, string(access.LookupFailed), attempt, r.refusal())
-	case !r.rights.MaySettle(approval.Asker.ID):
-		return r.deny(ctx, "may not approve", attempt, "This request is not yours to decide. It is still waiting for someone who may.")
-	case option.Reach == sessions.ReachBeyond && !r.rights.Admin:
-		return r.deny(ctx, "reaches beyond the thread", attempt, "That choice may hold beyond this thread, so only an admin can make it. The request is still waiting.")
-	}
-	by := r.person()
-	err := r.update(ctx, func(t *sessions.Thread) error {
-		return t.Settle(sessions.Verdict{Approval: id, State: sessions.Decided, Option: option, By: &by})
-	})
-	if errors.Is(err, sessions.ErrSettled) {
-		return errSettled
-	}
-	return err
 }
 
 func (r *request) tools(ctx context.Context, turn sessions.TurnID) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"chatbot/gateway"
@@ -59,6 +60,26 @@ func init() {
 			ongoing:     true, run: chore(sessions.ChoreDiff),
 		},
 		{
+			CommandSpec: spec{Name: "file", Argument: "path", Summary: "Post a file as it is in this thread"},
+			ongoing:     true, takes: pathLike, run: (*request).file,
+		},
+		{
+			CommandSpec: spec{Name: "fork", Argument: "turn", Optional: true, Summary: "Go on in a new thread, from now or from an earlier turn"},
+			ongoing:     true, takes: number, run: (*request).fork,
+		},
+		{
+			CommandSpec: spec{Name: "settings", Argument: "change", Optional: true, Summary: "Show the agent's settings, or give a name and a value"},
+			takes:       words(2), run: (*request).settings,
+		},
+		{
+			CommandSpec: spec{Name: "model", Argument: "name", Optional: true, Summary: "Choose this thread's model"},
+			takes:       words(1), run: setting("model"),
+		},
+		{
+			CommandSpec: spec{Name: "mode", Argument: "name", Optional: true, Summary: "Choose what needs permission here, such as read-only"},
+			takes:       words(1), run: setting("mode"),
+		},
+		{
 			CommandSpec: spec{Name: "verbose", Argument: "setting", Optional: true, Summary: "Show every tool and thought in answers: on or off"},
 			takes:       onOrOff, run: (*request).verbose,
 		},
@@ -101,6 +122,23 @@ func findCommand(name string) *command {
 
 func anything(*request, string) bool { return true }
 
+// words takes that many, and after a "!" a few more, as in "!model Claude Opus 5".
+func words(n int) func(*request, string) bool {
+	return func(r *request, text string) bool {
+		count := len(strings.Fields(text))
+		return !strings.HasSuffix(text, "?") && (count <= n || !r.slash && count <= n+3)
+	}
+}
+
+func pathLike(r *request, text string) bool {
+	return words(1)(r, text) || strings.ContainsAny(text, "/.") && words(4)(r, text) && !strings.HasSuffix(text, ".")
+}
+
+func number(_ *request, text string) bool {
+	_, err := strconv.ParseUint(text, 10, 31)
+	return err == nil
+}
+
 func onOrOff(_ *request, text string) bool {
 	return strings.EqualFold(text, "on") || strings.EqualFold(text, "off")
 }
@@ -115,6 +153,8 @@ func (r *request) obey(ctx context.Context, c call) error {
 		return reply(fmt.Sprintf("There is no command %s. Did you mean `!%s`? To send it as a question, write `!ask` first.", markdown.Code(c.unknown), c.near))
 	case c.unknown != "":
 		return reply(fmt.Sprintf("There is no command %s. `!help` lists them.", markdown.Code(view.Line(c.unknown, 40))))
+	case c.forAgent:
+		return r.submit(ctx, "", sessions.Question{Text: c.argument, Command: true})
 	case c.command == nil:
 		return r.ask(ctx, c.argument)
 	case c.command.ongoing && r.record == nil:
@@ -144,45 +184,9 @@ func (r *request) help(context.Context, string) error {
 		}
 		fmt.Fprintf(&b, "- `%s` %s\n", usage, c.Summary)
 	}
+	if agent := r.agent(); agent != nil && len(agent.Allowed) > 0 {
+		b.WriteString("\nThe agent's own: " + markdown.Code("!"+strings.Join(agent.Allowed, " !")) + "\n")
+	}
 	b.WriteString("\nEach also works as `/anvil <command>`.")
 	return reply(b.String())
-}
-
-// chore returns the command that queues one. Those that end a conversation do not
-// wait for its turns.
-func chore(kind sessions.Chore) func(*request, context.Context, string) error {
-	return func(r *request, ctx context.Context, _ string) error {
-		id := sessions.TurnID(sessions.NewID())
-		return r.update(ctx, func(t *sessions.Thread) error {
-			if kind == sessions.ChoreClose || kind == sessions.ChoreForget {
-				r.stop(t, sessions.Aim{})
-			} else if t.Turn != nil {
-				t.Notify(sessions.Notice{Line: fmt.Sprintf("⏳ “%s” follows once the running turn has ended.", kind)})
-			}
-			return t.Request(kind, id, r.person())
-		})
-	}
-}
-
-func (r *request) forget(ctx context.Context, _ string) error {
-	if askers := r.record.Audience.Askers; !r.rights.Admin && (len(askers) == 0 || askers[0] != r.From.ID) {
-		return r.deny(ctx, "may not forget", sessions.Event{}, "Only the person who started this thread, or an admin, can have it forgotten.")
-	}
-	return chore(sessions.ChoreForget)(r, ctx, "")
-}
-
-func (r *request) verbose(ctx context.Context, setting string) error {
-	if r.thread == "" {
-		return needsThread("verbose")
-	}
-	return r.update(ctx, func(t *sessions.Thread) error {
-		t.Join(r.person(), r.sent)
-		t.Verbose = strings.EqualFold(setting, "on") || setting == "" && !t.Verbose
-		line := " turned verbose off."
-		if t.Verbose {
-			line = " turned verbose on: from the next turn, answers show every tool and thought."
-		}
-		t.Notify(sessions.Notice{Line: view.Name(r.person()) + line})
-		return nil
-	})
 }

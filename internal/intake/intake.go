@@ -49,7 +49,7 @@ type request struct {
 	sent        time.Time
 	slash       bool
 	latecomer   bool
-	attachments []string
+	attachments []sessions.Attachment
 }
 
 // reply is Markdown for the event's author alone. It is an error so that returning
@@ -76,7 +76,7 @@ func (in *Intake) OnMessage(ctx context.Context, m gateway.Message) (gateway.Rep
 	}
 	r.message, r.sent, r.latecomer = m.ID, m.At, !m.Opens
 	for _, file := range m.Attachments {
-		r.attachments = append(r.attachments, file.Name)
+		r.attachments = append(r.attachments, sessions.Attachment(file))
 	}
 	text := in.Scrubber.Replace(m.Text)
 	call := r.parse(text)
@@ -114,12 +114,21 @@ func (in *Intake) newRequest(ctx context.Context, origin gateway.Origin, thread 
 
 func (r *request) followed() bool { return r.record != nil && r.record.Followed() }
 
+// agent is that of the thread's repo, or of the one that it would get. It may be nil.
+func (r *request) agent() *agents.Agent {
+	if r.record != nil && r.record.Repo != "" {
+		return r.Agents[r.record.Repo]
+	}
+	_, byDefault := r.Policy.ReposIn(r.Channel)
+	return r.Agents[byDefault]
+}
+
 func (r *request) person() sessions.Person { return sessions.Person(r.From) }
 
 // addressed reports whether a reply with no mention is for the bot. In any company
 // a command with its "!" is, and so is "stop" while there is something to stop.
 func (r *request) addressed(c call) bool {
-	return r.record.Addresses(r.person()) || c.marked && c.command != nil ||
+	return r.record.Addresses(r.person()) || c.marked && (c.command != nil || c.forAgent) ||
 		c.command != nil && c.command.Name == "stop" && r.record.Turn != nil
 }
 

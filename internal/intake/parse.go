@@ -14,6 +14,8 @@ type call struct {
 	argument string
 	// marked is set if the text began with "!".
 	marked bool
+	// forAgent is set if argument is an allowed command of the agent's own.
+	forAgent bool
 	// unknown is a word that was meant as a command, and near the one it resembles.
 	unknown, near string
 }
@@ -37,6 +39,11 @@ func (r *request) parse(text string) call {
 		}
 		return question
 	}
+	if name, slashed := strings.CutPrefix(word, "/"); marked || slashed || r.slash && rest == "" {
+		if passed := strings.TrimSpace("/" + name + " " + rest); r.agent() != nil && r.agent().Allows(passed) {
+			return call{argument: passed, marked: marked, forAgent: true}
+		}
+	}
 	if word == "" || strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		return question
 	}
@@ -44,7 +51,7 @@ func (r *request) parse(text string) call {
 	near := ""
 	if marked {
 		near = spell.Nearest(word, commandNames(), 2)
-	} else if r.slash && rest == "" {
+	} else if r.slash && rest == "" && len(word) > 3 {
 		near = spell.Nearest(word, commandNames(), 1)
 	}
 	if fits(findCommand(near)) || marked && rest == "" {

@@ -38,9 +38,9 @@ func (r *request) repo(ctx context.Context, argument string) error {
 		return r.deny(ctx, "no such repository here", sessions.Event{}, r.listRepos("There is no repository "+markdown.Code(view.Line(name, 64))+" here. "))
 	}
 	if question != "" {
-		return r.askAbout(ctx, repo, question)
+		return r.submit(ctx, repo, sessions.Question{Text: question})
 	}
-	root, err := r.open(ctx, view.Name(r.person())+" started a thread", "About "+markdown.Escape(repo))
+	root, err := r.open(ctx, view.Name(r.person())+" started a thread", "A thread about "+repo, "About "+markdown.Escape(repo))
 	if err != nil {
 		return err
 	}
@@ -71,6 +71,9 @@ func (r *request) listRepos(lead string) reply {
 func turnTo(t *sessions.Thread, repo string) error {
 	if begun := t.Turn != nil || t.Session.ID != "" || t.Repo != "" && len(t.Queue) > 0; begun && t.Repo != repo {
 		return reply(fmt.Sprintf("This conversation is about `%s`. Start another thread for `%s`, or write `!new` here first.", t.Repo, repo))
+	}
+	if t.Repo != "" && t.Repo != repo { // they were another agent's
+		t.Settings = sessions.Settings{}
 	}
 	t.ChooseRepo(repo)
 	return nil

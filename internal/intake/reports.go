@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -24,18 +25,23 @@ func (r *request) status(context.Context, string) error {
 	t := cmp.Or(r.record, &sessions.Thread{})
 	lines := []string{"**" + activity(t) + "**"}
 	_, byDefault := r.Policy.ReposIn(r.Channel)
-	repo := cmp.Or(t.Repo, byDefault)
-	if agent := r.Agents[repo]; agent != nil {
+	if repo, agent := cmp.Or(t.Repo, byDefault), r.agent(); agent != nil {
 		place := "in a sandbox"
 		if !agent.Confined() {
 			place = "with no sandbox"
 		}
-		lines = append(lines, "Repository: "+markdown.Code(repo), fmt.Sprintf("Agent: %s, %s", markdown.Code(agent.Name), place), "Your turns: "+r.mode(agent))
+		lines = append(lines, "Repository: "+markdown.Code(repo), fmt.Sprintf("Agent: %s, %s", markdown.Code(agent.Name), place), "Your turns: "+r.mode(agent, t.Settings))
 	} else {
 		lines = append(lines, "Repository: not chosen. `!repo` lists them.")
 	}
 	if t.Turns > 0 {
 		lines = append(lines, "Session: "+view.Count(t.Turns-t.Session.Since, "turn"))
+	}
+	if s := t.Session; s.Size > 0 {
+		lines = append(lines, fmt.Sprintf("Context: %d of %d tokens (%d%%)", s.Used, s.Size, 100*s.Used/s.Size))
+	}
+	for _, option := range slices.Sorted(maps.Keys(t.Settings.Options)) {
+		lines = append(lines, markdown.Escape(option)+": "+markdown.Code(r.Scrubber.Replace(t.Settings.Options[option])))
 	}
 	if t.Audience.Crowded {
 		lines = append(lines, "Several people write here, so mention me to ask.")
@@ -43,8 +49,8 @@ func (r *request) status(context.Context, string) error {
 	return reply(strings.Join(lines, "\n"))
 }
 
-func (r *request) mode(agent *agents.Agent) string {
-	switch mode, why := agent.ModeFor(r.rights.Approvable); mode {
+func (r *request) mode(agent *agents.Agent, settings sessions.Settings) string {
+	switch mode, why := agent.ModeFor(r.rights.Approvable, settings); mode {
 	case agents.ReadOnly:
 		return "read-only, because " + markdown.Escape(why) + "."
 	case agents.Ask:
@@ -95,16 +101,13 @@ func (r *request) listing(t *sessions.Thread) string {
 	// The reply to a typed command is not private on every platform.
 	title := "A thread elsewhere"
 	if r.slash || r.Direct || t.Channel == r.Channel {
-		title = markdown.Escape(view.Line(t.Title, 40))
-	}
-	if link := r.Platform.Link(t.ID); link != "" {
-		title = fmt.Sprintf("[%s](%s)", title, link)
+		title = t.Title
 	}
 	state := view.Duration(time.Since(t.Updated).Round(time.Second)) + " ago"
 	if t.Turn != nil {
 		state = "running"
 	}
-	return fmt.Sprintf("- %s · %s · %s", title, view.Count(t.Turns, "turn"), state)
+	return fmt.Sprintf("- %s · %s · %s", r.linked(title, t.ID), view.Count(t.Turns, "turn"), state)
 }
 
 func (r *request) usage(ctx context.Context, _ string) error {

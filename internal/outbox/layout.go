@@ -61,7 +61,7 @@ func lay(v view.View, growing bool, pager *markdown.Pager, maxPosts int, p sessi
 	}
 	last := &l.posts[len(l.posts)-1]
 	last.Notes, last.Buttons, last.Ping, last.Growing = slices.Concat(remark, v.Notes), v.Buttons, v.Ping, growing
-	l.posts[0].Heading = v.Heading
+	last.Menus, l.posts[0].Heading = v.Menus, v.Heading
 	return l
 }
 
@@ -100,7 +100,7 @@ func (l layout) next(p sessions.Posted) (step, bool) {
 }
 
 func digest(post gateway.Post) string {
-	return hash(fmt.Sprintf("%q %q %q %v %t %s", post.Ping, post.Heading, post.Notes, post.Buttons, post.Growing, post.Body))
+	return hash(fmt.Sprintf("%q %q %q %v %v %t %s", post.Ping, post.Heading, post.Notes, post.Menus, post.Buttons, post.Growing, post.Body))
 }
 
 // hash is short enough for a nonce, and holds only what one may.

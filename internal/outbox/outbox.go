@@ -52,8 +52,8 @@ func (o *Outbox) Run(ctx context.Context) error {
 // answers and notices that came before it.
 func mayPost(t *sessions.Thread, id sessions.DeliveryID) bool {
 	for _, d := range t.Outbox {
-		closingCard := d.Approval != nil && len(d.Posted.Posts) > 0
-		if d.ID < id && d.Due() && !d.Growing() && !d.Withdrawn && !closingCard {
+		edited := (d.Approval != nil || d.Panel != nil) && len(d.Posted.Posts) > 0
+		if d.ID < id && d.Due() && !d.Growing() && !d.Withdrawn && !edited {
 			return false
 		}
 	}

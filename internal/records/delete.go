@@ -15,12 +15,11 @@ import (
 // Delete erases a thread's transcript at once. Its files go at once if they are in
 // stateDir and no gateway is running there; otherwise the thread's owner erases them.
 func Delete(ctx context.Context, store *sessions.Store, t *sessions.Thread, stateDir string, out io.Writer) error {
-	id := sessions.TurnID(sessions.NewID())
+	forget := sessions.NewChore(sessions.ChoreForget, sessions.Person{Name: "the operator"})
 	err := store.Update(ctx, t.ID, func(t *sessions.Thread) error {
-		operator := sessions.Person{Name: "the operator"}
-		t.Stop(operator, sessions.Aim{})
+		t.Stop(forget.Asker, sessions.Aim{})
 		t.Erase()
-		return t.Request(sessions.ChoreForget, id, operator)
+		return t.Request(forget)
 	})
 	if err != nil {
 		return err

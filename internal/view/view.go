@@ -19,6 +19,7 @@ type View struct {
 	// Text is Markdown. For one delivery it only ever grows.
 	Text    string
 	Notes   []string
+	Menus   []gateway.Menu
 	Buttons []gateway.Button
 
 	// Brief keeps Text to one post, where otherwise it may fill several.
@@ -41,10 +42,12 @@ func Of(d *sessions.Delivery, p Progress) View {
 		return View{Notes: []string{fmt.Sprintf("⏳ Queued, with %s ahead of it.", Count(d.Queued.Ahead, "message"))}}
 	case d.Menu != nil:
 		return menu(d.Menu)
+	case d.Panel != nil:
+		return panel(d.Panel, d.Revision)
 	default:
 		n := d.Notice
 		if len(n.File) > 0 {
-			return View{Heading: n.Line, File: gateway.File{Name: n.FileName, Content: string(n.File)}}
+			return View{Heading: n.Line, File: gateway.File{Name: fmt.Sprint(d.ID, "-", n.FileName), Content: string(n.File)}}
 		}
 		return View{Heading: n.Line, Text: n.Text, File: gateway.File{Name: fmt.Sprintf("message-%d.md", d.ID)}}
 	}

@@ -43,7 +43,7 @@ func answer(th *sessions.Thread) error {
 }
 
 func claim(t *testing.T, s *sessions.Store, replica sessions.ReplicaID) (*sessions.Claim, error) {
-	return must(s.Lease(t.Context(), replica)).Claim(t.Context(), thread)
+	return must(s.Lease(t.Context(), replica)).Claim(t.Context(), thread, 0)
 }
 
 func testOneTurnPerMessage(t *testing.T, b sessions.Backend) {
@@ -149,7 +149,7 @@ func testForget(t *testing.T, b sessions.Backend) {
 	equal(t, "until", events(sessions.Filter{Until: time.Now().Add(-time.Minute)}), nil)
 
 	check(s.Update(ctx, thread, func(th *sessions.Thread) error {
-		check(th.Request(sessions.ChoreForget, "c1", ada))
+		check(th.Request(sessions.Job{Chore: sessions.ChoreForget, Question: sessions.Question{ID: "c1", Asker: ada}}))
 		th.Done("c1")
 		return nil
 	}))

@@ -1,0 +1,142 @@
+package conversation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"chatbot/internal/ids"
+	"chatbot/internal/workspace"
+	"chatbot/sessions"
+)
+
+// maxCheckpoint bounds, after compression, what is stored of one workspace.
+const maxCheckpoint = 16 << 20
+
+// workspaceID names a thread's workspace for one repo. A DM may go from one repo
+// to another and back, and loses no files by that.
+func workspaceID(thread ids.Thread, repo string) ids.Thread {
+	return thread + "/" + ids.Thread(repo)
+}
+
+// RemoveWorkspaces erases all of a thread's files, the agent's sessions among them.
+func RemoveWorkspaces(ctx context.Context, from *workspace.Manager, t *sessions.Thread) (err error) {
+	for _, files := range t.Files {
+		err = errors.Join(err, from.Remove(ctx, workspaceID(t.ID, files.Repo)))
+	}
+	return err
+}
+
+// isCurrent reports whether this replica has the workspace of a thread's last turn.
+func (r *Replica) isCurrent(t *sessions.Thread, repo string) bool {
+	epoch := t.Known(repo).Epoch
+	return epoch != "" && r.Workspaces.Stamp(workspaceID(t.ID, repo)) == epoch
+}
+
+// workspace opens the thread's workspace, first rebuilding it from its checkpoint
+// if it is missing here or has missed turns. The remarks say what that cost.
+func (th *thread) workspace(ctx context.Context, repo string) (ws *workspace.Workspace, remarks []string, err error) {
+	t, _ := th.claim.Watch()
+	if th.isCurrent(t, repo) {
+		return th.acquire(ctx, repo)
+	}
+	snapshot, whole, err := th.saved(ctx, t, repo)
+	if err != nil {
+		return nil, nil, err
+	}
+	if ws, remarks, err = th.rebuild(ctx, repo, snapshot); !whole {
+		remarks = append(remarks, "⚠️ This thread's files had to be rebuilt, and any that the agent changed lately could not be carried over. !diff shows what is there.")
+	}
+	return ws, remarks, err
+}
+
+// saved returns a thread's checkpoint, and whether that has all of its changes.
+func (r *Replica) saved(ctx context.Context, t *sessions.Thread, repo string) (_ workspace.Snapshot, whole bool, _ error) {
+	files := t.Known(repo)
+	if files.Base == "" && !files.HasSession {
+		return workspace.Snapshot{}, !files.Changed, nil
+	}
+	checkpoint, err := r.Store.Checkpoint(ctx, t.ID, repo)
+	expired := !files.ChangesSaved.IsZero() && len(checkpoint.Changes) == 0
+	return workspace.Snapshot{Base: files.Base, Changes: checkpoint.Changes, Home: checkpoint.Session}, !files.Changed && !expired, err
+}
+
+// rebuild replaces whatever the thread has here, and makes the result the current workspace.
+func (th *thread) rebuild(ctx context.Context, repo string, from workspace.Snapshot) (ws *workspace.Workspace, remarks []string, err error) {
+	id, epoch := workspaceID(th.id, repo), sessions.NewID()
+	th.Pool.End(th.id)
+	if from.Base == "" && len(from.Home) == 0 {
+		err = th.Workspaces.Remove(ctx, id)
+	} else {
+		err = th.Workspaces.Restore(ctx, id, repo, from)
+	}
+	if err != nil {
+		return nil, nil, checkoutFailed(err)
+	}
+	if ws, remarks, err = th.acquire(ctx, repo); err != nil {
+		return nil, nil, err
+	}
+	if err = th.Workspaces.SetStamp(id, epoch); err == nil {
+		err = th.update(context.WithoutCancel(ctx), func(t *sessions.Thread) { t.FilesOf(repo).Epoch = epoch })
+	}
+	if err != nil {
+		ws.Release()
+		return nil, nil, err
+	}
+	return ws, remarks, nil
+}
+
+func (th *thread) acquire(ctx context.Context, repo string) (ws *workspace.Workspace, remarks []string, err error) {
+	if ws, err = th.Workspaces.Acquire(ctx, workspaceID(th.id, repo), repo); err != nil {
+		return nil, nil, checkoutFailed(err)
+	}
+	if ws.Stale != nil {
+		th.log.Warn("answering from the last known commit", "error", ws.Stale)
+		remarks = append(remarks, "⚠️ The repository could not be fetched, so this is from the last known commit.")
+	}
+	if ws.Lost != nil {
+		th.log.Warn("rebuilt a workspace without its changes", "error", ws.Lost)
+		remarks = append(remarks, "⚠️ This thread's files had to be rebuilt, and not all of its changes could be restored.")
+	}
+	return ws, remarks, nil
+}
+
+func checkoutFailed(err error) error {
+	if errors.Is(err, workspace.ErrDiskFull) {
+		return refusal("The disk space for workspaces is all in use. Try again in a while.", err)
+	}
+	return &ending{outcome: sessions.Failed, reason: "The repository could not be checked out. Retry, or tell the operator.", cause: err}
+}
+
+// checkpoint stores what another replica needs in order to go on with the thread.
+// It runs after a turn's answer is stored, so nobody waits for it but the next turn.
+func (th *thread) checkpoint(ctx context.Context, t *sessions.Thread, files sessions.Files) error {
+	aging := !files.ChangesSaved.IsZero() && time.Since(files.ChangesSaved) > th.Store.Retention().Transcript/2
+	opts := workspace.SnapshotOptions{MaxBytes: maxCheckpoint, SkipChanges: !files.Changed && !aging}
+	var snapshot workspace.Snapshot
+	err := errors.New("the replica that ran the turn is gone")
+	if repo, ok := th.Repos[files.Repo]; ok && th.isCurrent(t, files.Repo) {
+		opts.Home = repo.Agent.SessionFiles
+		snapshot, err = th.Workspaces.Snapshot(ctx, workspaceID(th.id, files.Repo), opts)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err == nil && (snapshot.ChangesLeftOut || snapshot.HomeLeftOut) {
+		th.log.Warn("a checkpoint is incomplete", "error", fmt.Sprint("over ", maxCheckpoint>>20, " MiB, or unreadable"))
+	} else if err != nil {
+		th.log.Warn("cannot make a checkpoint", "error", err)
+	}
+	return th.update(ctx, func(t *sessions.Thread) {
+		// An older session would go on without this turn. With none, it is refilled.
+		t.SaveSession(files.Repo, snapshot.Home)
+		now := t.FilesOf(files.Repo)
+		now.Due = false
+		if err == nil && !opts.SkipChanges && !snapshot.ChangesLeftOut {
+			t.SaveChanges(files.Repo, snapshot.Base, snapshot.Changes)
+		} else if now.Base == "" {
+			now.Base = snapshot.Base
+		}
+	})
+}

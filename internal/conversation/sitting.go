@@ -1,0 +1,192 @@
+package conversation
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"chatbot/acp"
+	"chatbot/gateway"
+	"chatbot/internal/access"
+	"chatbot/internal/agents"
+	"chatbot/internal/outbox"
+	"chatbot/internal/secret"
+	"chatbot/sessions"
+)
+
+// startTimeout allows for a first clone, or an agent that downloads its tools.
+const startTimeout = 10 * time.Minute
+
+// sitting is one person's use of the thread's agent, for a turn or to change its
+// settings. Call admit, then sit, then ready; and always leave.
+type sitting struct {
+	*thread
+	person sessions.Person
+	// record is the thread as the sitting found it. Session and settings start as
+	// its own, and are stored again with the result.
+	record   *sessions.Thread
+	session  sessions.Session
+	settings sessions.Settings
+	log      *slog.Logger
+	draft    *draft
+	remarks  []string
+
+	repo   Repo
+	rights access.Rights
+	seat   *agents.Seat
+}
+
+func newSitting(th *thread, record *sessions.Thread, q sessions.Question, feed *outbox.Feed) *sitting {
+	s := &sitting{
+		thread: th, person: q.Asker, record: record, session: record.Session, settings: record.Settings,
+		log: th.log.With("turn", q.ID), draft: newDraft(q.ID, feed, record.Verbose),
+	}
+	s.settings.Options = map[string]string{}
+	maps.Copy(s.settings.Options, record.Settings.Options)
+	return s
+}
+
+// admit checks access again: the rules, or the person's standing, may have changed
+// while the job waited.
+func (s *sitting) admit(ctx context.Context) error {
+	origin := gateway.Origin{From: gateway.Person(s.person), Channel: s.record.Channel, Direct: s.record.Direct}
+	standing, err := s.platform.Standing(ctx, origin)
+	if err != nil {
+		return refusal("Nothing was run, because the asker's access could not be checked. Try again in a moment.", err)
+	}
+	if s.rights = s.Policy.Rights(origin, standing); s.rights.Refusal != "" {
+		return refusal("Nothing was run, because the asker no longer has access here.", nil)
+	}
+	if usable, _ := s.Policy.ReposIn(s.record.Channel); !slices.Contains(usable, s.record.Repo) {
+		return refusal(fmt.Sprintf("The repository %s can no longer be used here. Write !new and then !repo to choose another.", s.record.Repo), nil)
+	}
+	s.repo = s.Repos[s.record.Repo]
+	return nil
+}
+
+func (s *sitting) sit(ctx context.Context) (err error) {
+	s.seat, err = s.Pool.Take(ctx, s.id, func() { s.draft.setStatus("Waiting for a free agent…") })
+	s.draft.setStatus("")
+	return err
+}
+
+// leave gives the seat back. If the thread could not be written to, another replica
+// may have it by now, and its agent must not go on.
+func (s *sitting) leave(lost bool) {
+	if p := s.process(); p != nil && lost {
+		p.Kill()
+	}
+	if s.seat != nil {
+		s.seat.Release()
+	}
+}
+
+func (s *sitting) process() *agents.Process {
+	if s.seat == nil {
+		return nil
+	}
+	return s.seat.Process
+}
+
+// ready leaves the seat with a process that has the thread's session open, in this
+// person's mode.
+func (s *sitting) ready(ctx context.Context) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	mode, _ := s.repo.Agent.ModeFor(s.rights.Approvable, s.settings)
+	if p := s.process(); p != nil && !s.fits(p, mode) {
+		s.seat.Vacate()
+	}
+	if s.process() == nil {
+		err = s.start(ctx, mode)
+	}
+	if err == nil {
+		err = s.process().Enforce(ctx)
+	}
+	if err != nil {
+		s.seat.Vacate() // whatever state it is in, the next sitting starts afresh
+		return err
+	}
+	s.draft.begin(s.process(), s.chatScrubber())
+	return nil
+}
+
+// fits reports whether an idle process is still the right one for the thread.
+func (s *sitting) fits(p *agents.Process, mode agents.Mode) bool {
+	return p.Alive() && p.Agent == s.repo.Agent && string(p.Session.ID()) == s.session.ID &&
+		(p.Mode == mode || p.Workspace.ReadOnly) && s.isCurrent(s.record, s.record.Repo)
+}
+
+func (s *sitting) start(ctx context.Context, mode agents.Mode) error {
+	done := s.draft.ifSlow("Getting the repository ready…")
+	ws, remarks, err := s.workspace(ctx, s.record.Repo)
+	done()
+	if err != nil {
+		return err
+	}
+	if s.remarks = append(s.remarks, remarks...); ws.ReadOnly {
+		mode = agents.ReadOnly
+	}
+	defer s.draft.ifSlow("Starting the agent…")()
+	p, err := s.repo.Agent.Start(ctx, ws, mode, s.thread.log)
+	if err != nil {
+		return err
+	}
+	s.seat.Process = p
+	known := acp.SessionID(s.session.ID)
+	if s.session.Agent != p.Agent.Name {
+		known = ""
+	}
+	dropped, err := p.Open(ctx, known, s.settings.Options)
+	if err != nil {
+		return err
+	}
+	for _, option := range dropped {
+		s.remark(fmt.Sprintf("⚠️ The agent no longer takes “%s” for %s, so that is back at its default.", s.settings.Options[option], option))
+		delete(s.settings.Options, option)
+	}
+	if p.Session.ID() != known {
+		lost := s.session.ID != "" && s.record.Turns > s.session.Since
+		s.session = sessions.Session{ID: string(p.Session.ID()), Agent: p.Agent.Name, Since: s.session.Since, Refill: lost || s.session.Refill}
+		if lost {
+			s.remark("The agent's earlier session could not be reopened, so a new one is given this thread's history.")
+		}
+	} else if p.Agent.CostSurvives {
+		p.Spent = s.session.Spent
+	}
+	return nil
+}
+
+// track keeps, as the thread's own, the settings that have changed since before.
+// The mode is not among them: it is never the agent's to choose.
+func (s *sitting) track(before []acp.Option) {
+	p := s.process()
+	now := p.Session.Options()
+	for _, was := range before {
+		i := slices.IndexFunc(now, func(o acp.Option) bool { return o.ID == was.ID })
+		if i < 0 {
+			delete(s.settings.Options, was.ID)
+		} else if now[i].Current != was.Current && !p.Agent.GuardsOption(was) {
+			s.settings.Options[was.ID] = now[i].Current
+		}
+	}
+}
+
+// remark tells the thread something about how the result was reached.
+func (s *sitting) remark(text string) {
+	if !slices.Contains(s.remarks, text) {
+		s.remarks = append(s.remarks, text)
+	}
+}
+
+// chatScrubber also writes paths in the checkout as the repository has them.
+func (s *sitting) chatScrubber() *secret.Scrubber {
+	if s.process() == nil {
+		return s.Scrubber
+	}
+	checkout := s.process().Workspace.Checkout
+	return s.Scrubber.With(map[string]string{checkout + "/": "", checkout: "."})
+}
