@@ -1,24 +1,11 @@
 package scriptedmodel
 
 import (
-	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"net/http"
-	"strings"
-
-	"chatbot/e2e/script"
 )
 
-// Handler serves OpenAI's streaming POST /v1/chat/completions, for any model name.
-func Handler() http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/chat/completions", complete)
-	return mux
-}
-
-type object = map[string]any
-
+// chatRequest is OpenAI's chat completions API, as opencode uses it.
 type chatRequest struct {
 	Model    string
 	Tools    []json.RawMessage
@@ -28,66 +15,39 @@ type chatRequest struct {
 	}
 }
 
-// content is a message's text, which comes as a string or as a list of parts.
-type content string
-
-func (c *content) UnmarshalJSON(data []byte) error {
-	var parts []struct{ Text string }
-	if json.Unmarshal(data, &parts) != nil {
-		return json.Unmarshal(data, (*string)(c))
-	}
-	var texts []string
-	for _, part := range parts {
-		texts = append(texts, part.Text)
-	}
-	*c = content(strings.Join(texts, "\n"))
-	return nil
-}
-
-func (r chatRequest) conversation() conversation {
-	c := conversation{model: r.Model}
-	var seen strings.Builder
+func (r *chatRequest) conversation(*http.Request) conversation {
+	c := conversation{model: r.Model, hasTools: len(r.Tools) > 0}
 	for _, m := range r.Messages {
-		switch m.Role {
-		case "system":
-			continue
-		case "user":
-			c.history, c.prompt, c.results = seen.String(), string(m.Content), nil
-		case "tool":
-			c.results = append(c.results, string(m.Content))
-		}
-		fmt.Fprintln(&seen, m.Content)
+		c.add(m.Role, string(m.Content))
 	}
 	return c
 }
 
-func complete(w http.ResponseWriter, r *http.Request) {
-	var request chatRequest
-	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
-	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	id := rand.Text()
-	send := func(choice, usage object) {
-		choice["index"] = 0
-		data, _ := json.Marshal(object{ // strings and numbers always encode
-			"id": id, "object": "chat.completion.chunk", "model": request.Model, "choices": []object{choice}, "usage": usage,
-		})
-		fmt.Fprintf(w, "data: %s\n\n", data)
-		_ = http.NewResponseController(w).Flush() // a client that has gone ends the context
-	}
-	voice := &script.Voice{Send: func(chunk string) { send(object{"delta": object{"content": chunk}}, nil) }}
+func (*chatRequest) edit(path, content string) *toolCall {
+	return newCall("write", object{"filePath": path, "content": content})
+}
 
-	finish := "stop"
-	if len(request.Tools) == 0 {
-		// Agents ask for titles and summaries without tools, quoting the script.
-		voice.Say("A scripted session")
-	} else if call := request.conversation().reply(r.Context(), voice); call != nil {
-		finish = "tool_calls"
-		calls := []object{{"index": 0, "id": "call_" + id, "type": "function", "function": call}}
-		send(object{"delta": object{"tool_calls": calls}}, nil)
+func (*chatRequest) shell(command string) *toolCall {
+	return newCall("bash", object{"command": command, "description": "A scripted command"})
+}
+
+func (r *chatRequest) say(s *stream, chunk string) {
+	r.send(s, object{"delta": object{"content": chunk}}, nil)
+}
+
+func (r *chatRequest) finish(s *stream, call *toolCall) {
+	reason := "stop"
+	if call != nil {
+		reason = "tool_calls"
+		calls := []object{{"index": 0, "id": "call_" + s.id, "type": "function", "function": call}}
+		r.send(s, object{"delta": object{"tool_calls": calls}}, nil)
 	}
-	send(object{"delta": object{}, "finish_reason": finish}, object{"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15})
-	fmt.Fprint(w, "data: [DONE]\n\n")
+	usage := object{"prompt_tokens": inputTokens, "completion_tokens": outputTokens, "total_tokens": inputTokens + outputTokens}
+	r.send(s, object{"delta": object{}, "finish_reason": reason}, usage)
+	s.data("[DONE]")
+}
+
+func (r *chatRequest) send(s *stream, choice, usage object) {
+	choice["index"] = 0
+	s.data(encode(object{"id": s.id, "object": "chat.completion.chunk", "model": r.Model, "choices": []object{choice}, "usage": usage}))
 }

@@ -25,19 +25,28 @@ import (
 
 const (
 	modelAddress = "127.0.0.1:8099"
+	modelURL     = "http://" + modelAddress
 	// insideName is the name under which the wrapper runs itself in the namespace.
 	insideName = "offline-inside"
+	// insideVariable is set for the agent, and so for a wrapper that the agent runs.
+	insideVariable = "OFFLINE_INSIDE"
 )
 
-// setUps prepare an agent's home, and return its variables.
+// setUps prepare an agent's home, and return its variables. They leave permissions
+// alone: those are for the gateway to set.
 var setUps = map[string]func() ([]string, error){
 	"opencode": setUpOpencode,
+	"codex":    setUpCodex,
+	"gemini":   setUpGemini,
+	"claude":   setUpClaude,
 }
 
 func main() {
 	run := enterNamespace
 	if os.Args[0] == insideName {
 		run = runAgent
+	} else if os.Getenv(insideVariable) != "" && len(os.Args) > 2 {
+		run = runAgain
 	}
 	err := run(os.Args[1:])
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
@@ -71,9 +80,19 @@ func runAgent(args []string) error {
 	}
 	go func() { fmt.Fprintln(os.Stderr, "offline:", http.Serve(listener, scriptedmodel.Handler())) }()
 	cmd := exec.Command(args[1], args[2:]...)
-	cmd.Env = append(inherited("PATH=", "HOME=", "TMPDIR=", "LANG=", "XDG_"), env...)
+	cmd.Env = slices.Concat(inherited("PATH=", "HOME=", "TMPDIR=", "LANG=", "XDG_"), env, []string{insideVariable + "=1"})
 	return runTied(cmd)
 }
+
+// runAgain serves an agent that runs its own command, as claude does for each session.
+func runAgain(args []string) error {
+	if interfaces, err := net.Interfaces(); err != nil || slices.ContainsFunc(interfaces, leadsOut) {
+		return errors.Join(errors.New(insideVariable+" is set outside the namespace"), err)
+	}
+	return runTied(exec.Command(args[1], args[2:]...))
+}
+
+func leadsOut(i net.Interface) bool { return i.Flags&(net.FlagUp|net.FlagLoopback) == net.FlagUp }
 
 // inherited is the part of the environment that starts with one of the prefixes.
 func inherited(prefixes ...string) []string {

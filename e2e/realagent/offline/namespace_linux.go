@@ -12,9 +12,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// enterNamespace runs the wrapper again, in new user and network namespaces. It maps no
-// ids, so it works alike for root, for other users and in a sandbox without capabilities.
-// The agent then sees itself and its files as nobody's, and has the caller's access.
+const nobody = 65534
+
+// enterNamespace runs the wrapper again, in new user and network namespaces. The agent
+// sees itself and its files as nobody's, and has the caller's access. The ids are mapped
+// so that it can make a sandbox of its own.
 func enterNamespace(args []string) error {
 	self, err := os.Executable()
 	if err != nil {
@@ -25,6 +27,8 @@ func enterNamespace(args []string) error {
 		Args: append([]string{insideName}, args...),
 		SysProcAttr: &syscall.SysProcAttr{
 			Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
+			UidMappings: []syscall.SysProcIDMap{{ContainerID: nobody, HostID: os.Geteuid(), Size: 1}},
+			GidMappings: []syscall.SysProcIDMap{{ContainerID: nobody, HostID: os.Getegid(), Size: 1}},
 			AmbientCaps: []uintptr{unix.CAP_NET_ADMIN},
 		},
 	})
@@ -33,6 +37,10 @@ func enterNamespace(args []string) error {
 // runTied runs cmd on our stdio, passes SIGTERM on, and has it killed if we die.
 func runTied(cmd *exec.Cmd) error {
 	runtime.LockOSThread() // Pdeathsig follows the thread that started the child
+	// So do capabilities, and bubblewrap refuses to run with any.
+	if err := unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0); err != nil {
+		return err
+	}
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}

@@ -8,27 +8,21 @@ import (
 	"path/filepath"
 )
 
-// opencodeConfig leaves permissions alone: they are for the gateway to set.
 const opencodeConfig = `{
 	"autoupdate": false, "share": "disabled", "enabled_providers": ["mock"], "model": "mock/m1", "small_model": "mock/m1",
 	"provider": {"mock": {
 		"npm": "@ai-sdk/openai-compatible",
-		"options": {"baseURL": "http://` + modelAddress + `/v1", "apiKey": "made-up"},
-		"models": {"m1": {"limit": {"context": 100000, "output": 4000}}, "m2": {"limit": {"context": 100000, "output": 4000}}}
+		"options": {"baseURL": "` + modelURL + `/v1", "apiKey": "made-up"},
+		"models": {"m1": ` + opencodeModel + `, "m2": ` + opencodeModel + `}
 	}}
 }`
 
+const opencodeModel = `{"limit": {"context": 100000, "output": 4000}, "cost": {"input": 3, "output": 15}}`
+
 func setUpOpencode() ([]string, error) {
-	// The caller's own top-level keys are added to ours.
-	var config map[string]json.RawMessage
-	for _, layer := range []string{opencodeConfig, cmp.Or(os.Getenv("OPENCODE_CONFIG_CONTENT"), "{}")} {
-		if err := json.Unmarshal([]byte(layer), &config); err != nil {
-			return nil, fmt.Errorf("OPENCODE_CONFIG_CONTENT: %w", err)
-		}
-	}
-	merged, err := json.Marshal(config)
+	merged, err := overlay(json.Unmarshal, json.Marshal, opencodeConfig, os.Getenv("OPENCODE_CONFIG_CONTENT"))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("OPENCODE_CONFIG_CONTENT: %w", err)
 	}
 	env := append(inherited("OPENCODE_"), "OPENCODE_CONFIG_CONTENT="+string(merged), "npm_config_offline=true")
 	for _, feature := range []string{"AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE", "EXTERNAL_SKILLS"} {
