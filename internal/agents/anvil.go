@@ -16,6 +16,7 @@ import (
 var anvil = Profile{
 	Command: []string{"anvil"},
 	Install: "install it with `brew install brokkai/tap/anvil`, `npm install -g @brokkai/anvil` or `uv tool install brokk-anvil`",
+	Login:   "run `codex login` as the gateway's user, or set a provider's key such as OPENROUTER_API_KEY",
 	Keys:    []string{"OPENROUTER_API_KEY", "DEEPSEEK_API_KEY", "KIMI_API_KEY", "AWS_BEARER_TOKEN_BEDROCK"},
 	Env: func(home string) []string {
 		return []string{
@@ -30,7 +31,9 @@ var anvil = Profile{
 	Paths: func() (readable, writable []string) {
 		return []string{anvilConfigHome()}, []string{inHome(".codex", "auth.json")}
 	},
-	ModeOption: "permission_mode", AskValue: "default", ReadOnlyValue: "readOnly",
+	SessionFiles: []string{".brokk"},
+	ModeOption:   "permission_mode", AskValue: "default", ReadOnlyValue: "readOnly",
+	Modes:        []string{"readOnly", "default", "acceptEdits", "auto", "bypassPermissions"},
 	SelfLimiting: true, WritesCheckout: true,
 	Always:  sessions.ReachThread,
 	Read:    readAnvil,

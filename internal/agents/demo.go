@@ -8,6 +8,7 @@ const DemoCommand = "demo-agent"
 var demo = Profile{
 	Command:    []string{self(), DemoCommand},
 	ModeOption: "mode", AskValue: "ask", ReadOnlyValue: "read-only",
+	Modes:        []string{"read-only", "ask"},
 	SelfLimiting: true,
 }
 

@@ -62,6 +62,9 @@ func (a *Agent) commandFor(ws *workspace.Workspace, mode Mode) (acp.Command, err
 	if a.Env != nil { // later values win, so no listed variable can undo these
 		command.Env = append(command.Env, a.Env(ws.Home)...)
 	}
+	if err := a.writeFiles(ws, mode); err != nil {
+		return command, err
+	}
 	if err := linkIntoHome(ws, slices.Concat(a.readable, a.writable)); err != nil || !a.confined {
 		return command, err
 	}

@@ -15,6 +15,8 @@ type Profile struct {
 	Command []string
 	// Install tells the operator how to get the program.
 	Install string
+	// Login tells the operator how to log it in.
+	Login string
 	// Keys are the variables that are passed on without being listed.
 	Keys []string
 	// Env returns the variables that we set, given the thread's own home directory.
@@ -22,10 +24,19 @@ type Profile struct {
 	// Paths returns what the agent needs of the operator's: its settings, to read,
 	// and its login, to renew.
 	Paths func() (readable, writable []string)
+	// Files returns what we write in the thread's home, by path, before each start.
+	// Its error refuses the start.
+	Files func(Launch) (map[string][]byte, error)
+	// SessionFiles are the paths in that home, files or directories, that suffice to
+	// reopen a session on another machine, if the checkout has the same path there.
+	// Some may be missing.
+	SessionFiles []string
 
 	// ModeOption is the config option that decides what needs permission, and
 	// AskValue and ReadOnlyValue are its values for our two modes.
 	ModeOption, AskValue, ReadOnlyValue string
+	// Modes are that option's values, from the strictest to the loosest.
+	Modes []string
 	// SelfLimiting is set if ReadOnlyValue holds with no sandbox around it, and
 	// WritesCheckout if the agent needs to write there even so.
 	SelfLimiting, WritesCheckout bool
@@ -34,12 +45,24 @@ type Profile struct {
 
 	// CostSurvives is set if a session's total cost carries over to a new process.
 	CostSurvives bool
+	// RestartAfterUpset is set if a process must take no turn after one that was
+	// cancelled or ended in an error.
+	RestartAfterUpset bool
 	// Read says what a message chunk is. Default: all are the model's words.
 	Read func(chunk string, at Moment) Reading
 	// Failure returns the failure that a usage update reports, or "".
 	Failure func(meta json.RawMessage) string
 	// Diffs recovers a change from the raw input of a call that comes without a diff.
 	Diffs func(input json.RawMessage) []acp.Diff
+}
+
+// Launch describes a process that is about to start.
+type Launch struct {
+	Command []string
+	// Listed names the operator's variables that it gets.
+	Listed   []string
+	Checkout string
+	Mode     Mode
 }
 
 // Moment is where in a session a chunk arrives.
@@ -66,6 +89,9 @@ const (
 var profiles = map[string]*Profile{
 	"anvil":    &anvil,
 	"opencode": &opencode,
+	"codex":    &codex,
+	"gemini":   &gemini,
+	"claude":   &claude,
 	"demo":     &demo,
 	"plain":    {},
 }

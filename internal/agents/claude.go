@@ -1,0 +1,67 @@
+package agents
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"chatbot/sessions"
+)
+
+// claudeLauncher is a script of ours, by which the adapter starts Claude Code.
+const claudeLauncher = ".claude/launcher"
+
+var claude = Profile{
+	Command: []string{"claude-agent-acp"},
+	Install: "install it with `npm install -g @zed-industries/claude-agent-acp`",
+	Login:   "run `claude-agent-acp --cli /login` as the gateway's user, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN",
+	Keys:    []string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"},
+	Env: func(home string) []string {
+		return []string{
+			"CLAUDE_CODE_EXECUTABLE=" + filepath.Join(home, claudeLauncher),
+			// It would keep a schedule of prompts in the checkout, unasked.
+			"CLAUDE_CODE_DISABLE_CRON=1",
+		}
+	},
+	Paths: func() (readable, writable []string) {
+		return nil, []string{inHome(".claude", ".credentials.json")}
+	},
+	Files:        claudeFiles,
+	SessionFiles: []string{".claude/projects"},
+	ModeOption:   "mode", AskValue: "default", ReadOnlyValue: "dontAsk",
+	Modes:        []string{"dontAsk", "plan", "default", "acceptEdits", "bypassPermissions"},
+	SelfLimiting: true,
+	Always:       sessions.ReachThread,
+	// From then on it would answer each prompt with the text of the one before.
+	RestartAfterUpset: true,
+}
+
+var claudeKept = regexp.MustCompile(`^(model.*|availableModels|effortLevel|env|apiKeyHelper|aws.*|gcp.*|forceLogin.*)$`)
+
+func claudeFiles(l Launch) (map[string][]byte, error) {
+	const name = ".claude/settings.json"
+	config, err := operatorSettings(name, decodeJSONC, claudeKept)
+	if err != nil {
+		return nil, err
+	}
+	// Where bypassing is so much as available, plan mode allows everything, and the
+	// model may enter that mode unasked.
+	if l.Mode != "bypassPermissions" {
+		config["permissions"] = settings{"disableBypassPermissionsMode": "disable"}
+	}
+	// It would make worktrees in the checkout unasked. A hook that fails prevents that.
+	config["hooks"] = json.RawMessage(`{"WorktreeCreate": [{"hooks": [{"type": "command", "command": "false"}]}]}`)
+	data, err := json.Marshal(config)
+	return map[string][]byte{name: data, claudeLauncher: claudeScript(l.Command)}, err
+}
+
+// claudeScript has Claude Code ignore the repository's settings, hooks and MCP servers,
+// which the adapter tells it to obey. With --cli, the adapter is Claude Code itself.
+func claudeScript(adapter []string) []byte {
+	var quoted []string
+	for _, word := range adapter {
+		quoted = append(quoted, "'"+strings.ReplaceAll(word, "'", `'\''`)+"'")
+	}
+	return []byte("#!/bin/sh\nexec " + strings.Join(quoted, " ") + ` --cli --setting-sources user --strict-mcp-config "$@"` + "\n")
+}
