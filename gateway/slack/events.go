@@ -45,9 +45,9 @@ func (p *Platform) translate(envelope *socketmode.Request) (*job, error) {
 		err := decodeLoosely(envelope.Payload, &c)
 		return r.commandJob(&c), err
 	case socketmode.RequestTypeInteractive:
-		var c click
-		err := decodeLoosely(envelope.Payload, &c)
-		return r.clickJob(&c), err
+		var in interaction
+		err := decodeLoosely(envelope.Payload, &in)
+		return r.interactionJob(&in), err
 	}
 	return nil, fmt.Errorf("unknown type of envelope %q", envelope.Type)
 }
@@ -105,18 +105,10 @@ func (r *reader) messageJob(m *message) *job {
 		}
 		return h.OnMessage(ctx, gateway.Message{
 			Origin: origin(r.author(naming, m), m.Channel), ID: at.message(), Thread: thread.thread(),
-			Opens: topLevel, Mentioned: mentioned, Text: r.text(naming, m), Attachments: attachmentsOf(m), At: timeOf(m.TS),
+			Opens: topLevel, Mentioned: mentioned, Text: r.text(naming, m), Attachments: r.attachments(naming, m), At: timeOf(m.TS),
 		})
 	}
 	return j
-}
-
-func attachmentsOf(m *message) (files []gateway.Attachment) {
-	for _, file := range m.Files {
-		// Another organisation's file arrives without its name.
-		files = append(files, gateway.Attachment{Name: cmp.Or(file.Name, "a file")})
-	}
-	return files
 }
 
 func (r *reader) stopJob(e *event) *job {
@@ -176,42 +168,6 @@ func (r *reader) commandJob(c *command) *job {
 				}
 			}
 			return h.OnCommand(ctx, use)
-		},
-	}
-}
-
-type click struct {
-	User struct {
-		ID string `json:"id"`
-	} `json:"user"`
-	Container struct {
-		Channel   string `json:"channel_id"`
-		MessageTS string `json:"message_ts"`
-		ThreadTS  string `json:"thread_ts"`
-	} `json:"container"`
-	Message struct {
-		ThreadTS string `json:"thread_ts"`
-	} `json:"message"`
-	Actions []struct {
-		ID gateway.Action `json:"action_id"`
-	} `json:"actions"`
-	ResponseURL string `json:"response_url"`
-}
-
-func (r *reader) clickJob(c *click) *job {
-	on := place{c.Container.Channel, c.Container.MessageTS}
-	if len(c.Actions) == 0 || c.User.ID == "" || on.ts == "" {
-		return nil
-	}
-	threadTS := cmp.Or(c.Container.ThreadTS, c.Message.ThreadTS)
-	thread := threadOf(on, threadTS).thread()
-	replyTo := audienceAt(c.User.ID, on, threadTS)
-	replyTo.responseURL = c.ResponseURL
-	return &job{
-		lane:    thread,
-		replyTo: replyTo,
-		run: func(ctx, naming context.Context, h gateway.Handler) (gateway.Reply, error) {
-			return h.OnClick(ctx, gateway.Click{Origin: origin(r.person(naming, c.User.ID), on.channel), Thread: thread, Action: c.Actions[0].ID})
 		},
 	}
 }

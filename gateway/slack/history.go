@@ -45,7 +45,7 @@ func (p *Platform) History(ctx context.Context, thread ids.Thread, before ids.Me
 	var quotes []gateway.Quote
 	for _, m := range last {
 		parts := []string{r.text(naming, &m)}
-		for _, file := range attachmentsOf(&m) {
+		for _, file := range r.attachments(naming, &m) {
 			parts = append(parts, "(attached: "+file.Name+")")
 		}
 		quotes = append(quotes, gateway.Quote{From: r.author(naming, &m), Text: joinFilled(parts, "\n")})
@@ -76,7 +76,7 @@ func (p *Platform) scan(ctx context.Context, thread place, latest string, visit 
 		args.Set("latest", latest)
 	}
 	if thread.ts == "" {
-		got, err := p.web.readPage(ctx, "conversations.history", args)
+		got, err := read[page](ctx, p.web, "conversations.history", args)
 		for _, m := range slices.Backward(got.Messages) {
 			visit(&m)
 		}
@@ -84,7 +84,7 @@ func (p *Platform) scan(ctx context.Context, thread place, latest string, visit 
 	}
 	args.Set("ts", thread.ts)
 	for n := range maxPages {
-		got, err := p.web.readPage(ctx, "conversations.replies", args)
+		got, err := read[page](ctx, p.web, "conversations.replies", args)
 		if err != nil {
 			return err
 		}

@@ -23,10 +23,7 @@ const (
 	maxBlocks   = 50
 	maxNotes    = 10 // the most elements in one context block
 	maxPings    = 30
-	maxLabel    = 75 // in UTF-16 units
 )
-
-var buttonStyles = map[gateway.Style]slackapi.Style{gateway.Primary: slackapi.StylePrimary, gateway.Danger: slackapi.StyleDanger}
 
 // layout is a post as Slack takes it. The gateway's own lines are context
 // blocks, small and grey, which no Markdown can produce.
@@ -43,21 +40,12 @@ func layout(post gateway.Post) slackapi.MsgOption {
 	if strings.TrimSpace(post.Body) != "" {
 		blocks = append(blocks, slackapi.NewMarkdownBlock("", post.Body))
 	}
-	room := maxPostText - len(pings) - len(heading) - len(post.Body)
-	var buttons []slackapi.BlockElement
-	for _, b := range post.Buttons {
-		label := cmp.Or(markdown.Shorten(inert(b.Label), maxLabel, markdown.UTF16), "…")
-		buttons = append(buttons, slackapi.NewButtonBlockElement(string(b.Action), "", plain(label)).WithStyle(buttonStyles[b.Style]))
-		room -= len(label)
-	}
+	actions, room := controls(post, maxPostText-len(pings)-len(heading)-len(post.Body))
 	notes, lastNote := fitNotes(post.Notes, room), ""
 	if len(notes) > 0 {
 		lastNote = notes[len(notes)-1]
 	}
-	blocks = append(blocks, noteBlocks(notes, maxBlocks-len(blocks)-expansion(post.Body)-1)...)
-	if len(buttons) > 0 {
-		blocks = append(blocks, slackapi.NewActionBlock("", buttons...))
-	}
+	blocks = slices.Concat(blocks, noteBlocks(notes, maxBlocks-len(blocks)-expansion(post.Body)-len(actions)), actions)
 	text := strings.TrimSpace(pings + " " + summary(cmp.Or(heading, strings.TrimSpace(post.Body), lastNote)))
 	return slackapi.MsgOptionCompose(slackapi.MsgOptionBlocks(blocks...), slackapi.MsgOptionText(text, false), slackapi.MsgOptionParse(false))
 }

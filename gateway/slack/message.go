@@ -9,18 +9,16 @@ import (
 
 // message is what we read of a message, in an event or in a page of history.
 type message struct {
-	Subtype  string `json:"subtype"`
-	Channel  string `json:"channel"`
-	TS       string `json:"ts"`
-	ThreadTS string `json:"thread_ts"`
-	User     string `json:"user"`
-	BotID    string `json:"bot_id"`
-	Username string `json:"username"`
-	Text     string `json:"text"`
-	Blocks   []node `json:"blocks"`
-	Files    []struct {
-		Name string `json:"name"`
-	} `json:"files"`
+	Subtype     string       `json:"subtype"`
+	Channel     string       `json:"channel"`
+	TS          string       `json:"ts"`
+	ThreadTS    string       `json:"thread_ts"`
+	User        string       `json:"user"`
+	BotID       string       `json:"bot_id"`
+	Username    string       `json:"username"`
+	Text        string       `json:"text"`
+	Blocks      []node       `json:"blocks"`
+	Files       []file       `json:"files"`
 	Attachments []attachment `json:"attachments"`
 	Metadata    struct {
 		Payload struct {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	slackapi "github.com/slack-go/slack"
 
@@ -11,14 +12,14 @@ import (
 	"chatbot/internal/ids"
 )
 
-// Open posts root in a channel. Slack's threads have no titles.
+// Open posts root in a channel or a DM, for replies to gather under.
 func (p *Platform) Open(ctx context.Context, in ids.Channel, _ string, root gateway.Post) (ids.Thread, ids.Message, error) {
 	_, ts, err := p.api.PostMessageContext(ctx, bare(in), layout(root), noUnfurl)
 	if err != nil {
 		return "", "", failure("open a thread", err)
 	}
 	at := place{bare(in), ts}
-	return threadOf(at, "").thread(), at.message(), nil
+	return at.thread(), at.message(), nil
 }
 
 // Create posts in a thread. Slack has no idempotency key, so the nonce rides in
@@ -49,21 +50,21 @@ func (p *Platform) Create(ctx context.Context, to gateway.Destination, post gate
 }
 
 // Upload shares a file. A second attempt looks for the first by its name.
-func (p *Platform) Upload(ctx context.Context, to gateway.Destination, file gateway.File) error {
-	if file.Name == "" || file.Content == "" {
+func (p *Platform) Upload(ctx context.Context, to gateway.Destination, upload gateway.File) error {
+	if upload.Name == "" || upload.Content == "" {
 		return fmt.Errorf("slack: upload: %w: a file needs a name and content", gateway.ErrRefused)
 	}
 	thread := placeOf(to.Thread)
 	if to.Again {
 		id, err := p.findOurs(ctx, thread, func(m *message) bool {
-			return slices.Contains(attachmentsOf(m), gateway.Attachment{Name: file.Name})
+			return slices.ContainsFunc(m.Files, func(f file) bool { return f.Name == upload.Name })
 		})
 		if id != "" || err != nil {
 			return err
 		}
 	}
 	_, err := p.api.UploadFileContext(ctx, slackapi.UploadFileParameters{
-		Filename: file.Name, Title: file.Name, Content: file.Content, FileSize: len(file.Content),
+		Filename: upload.Name, Title: upload.Name, Reader: strings.NewReader(upload.Content), FileSize: len(upload.Content),
 		Channel: thread.channel, ThreadTimestamp: thread.ts,
 	})
 	return failure("upload", err)
@@ -82,6 +83,9 @@ func (p *Platform) Delete(ctx context.Context, id ids.Message) error {
 	_, _, err := p.api.DeleteMessageContext(ctx, at.channel, at.ts)
 	return failure("delete", err)
 }
+
+// Rename does nothing: Slack's threads have no titles.
+func (*Platform) Rename(context.Context, ids.Thread, string) error { return nil }
 
 // noUnfurl needs both flags: either alone leaves Slack fetching some links.
 var noUnfurl = slackapi.MsgOptionCompose(slackapi.MsgOptionDisableLinkUnfurl(), slackapi.MsgOptionDisableMediaUnfurl())

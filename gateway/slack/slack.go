@@ -40,6 +40,7 @@ type Platform struct {
 
 	users    *lookup[user]
 	channels *lookup[channel]
+	files    *lookup[file]
 	members  *lookup[[]string] // of a user group
 }
 
@@ -56,6 +57,7 @@ func New(ctx context.Context, cfg Config) (*Platform, error) {
 	p.web = newWebClient(transport, cfg.BotToken, p.log)
 	p.api = slackapi.New(cfg.BotToken, slackapi.OptionAppLevelToken(cfg.AppToken), slackapi.OptionHTTPClient(p.web))
 	p.users, p.channels, p.members = newLookup(p.fetchUser), newLookup(p.fetchChannel), newLookup(p.fetchMembers)
+	p.files = newLookup(p.fetchFile)
 	for _, group := range cfg.Groups {
 		if ids.PlatformOf(group) == name {
 			p.groups = append(p.groups, group)

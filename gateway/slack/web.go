@@ -68,11 +68,8 @@ func (c *webClient) Do(req *http.Request) (*http.Response, error) {
 		}
 	}
 	resp, err := c.http.Do(req)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err // response and upload URLs are credentials
-	}
 	if err != nil {
-		return nil, err
+		return nil, withoutURL(err)
 	}
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxResponse))
 	if err = errors.Join(err, resp.Body.Close()); err != nil {
@@ -88,9 +85,17 @@ func (c *webClient) Do(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
+// withoutURL is for errors that may be logged: response, upload and download URLs are credentials.
+func withoutURL(err error) error {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return failed.Err
+	}
+	return err
+}
+
 // pacedByCaller picks out the writes that have a [gateway.Budget].
 func pacedByCaller(method string) bool {
-	return method != "chat.postEphemeral" && (strings.HasPrefix(method, "chat.") || strings.HasPrefix(method, "files."))
+	return method != "chat.postEphemeral" && strings.HasPrefix(method, "chat.") || strings.Contains(method, "Upload")
 }
 
 func (c *webClient) admit(ctx context.Context, method string) error {
@@ -139,10 +144,10 @@ type page struct {
 	} `json:"response_metadata"`
 }
 
-// readPage bypasses slack-go's types, which reject a whole page for one element
+// read bypasses slack-go's types, which reject a whole page for one element
 // that they do not know in another app's post.
-func (c *webClient) readPage(ctx context.Context, method string, args url.Values) (page, error) {
-	var got page
+func read[T any](ctx context.Context, c *webClient, method string, args url.Values) (T, error) {
+	var got T
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, slackapi.APIURL+method+"?"+args.Encode(), nil)
 	if err != nil {
 		return got, err

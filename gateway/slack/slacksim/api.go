@@ -18,7 +18,7 @@ import (
 // request is one HTTP request, read whole.
 type request struct {
 	*http.Request
-	// method is a Web API method, "upload_url" or "response_url".
+	// method is a Web API method, "upload_url", "response_url", "download" or "visit".
 	method string
 	body   []byte
 	args   url.Values
@@ -33,6 +33,8 @@ type response struct {
 	retryAfter int
 	body       object
 	text       string // the body, where that is not JSON
+	header     http.Header
+	endless    bool // the body repeats until the client hangs up
 }
 
 func success(body object) response {
@@ -71,6 +73,8 @@ var methods = map[string]method{
 	"chat.postEphemeral":           {(*Sim).postEphemeral, "chat:write", 100, 20, ""},
 	"files.getUploadURLExternal":   {(*Sim).startUpload, "files:write", 100, 20, ""},
 	"files.completeUploadExternal": {(*Sim).completeUpload, "files:write", 100, 20, "upload"},
+	"files.info":                   {(*Sim).fileInfo, "files:read", 100, 100, ""},
+	"views.open":                   {(*Sim).openView, "", 100, 20, ""},
 	"conversations.info":           {(*Sim).conversationInfo, "", 50, 50, ""},
 	"conversations.history":        {(*Sim).history, "", 50, 50, ""},
 	"conversations.replies":        {(*Sim).replies, "", 50, 50, ""},
@@ -129,6 +133,7 @@ func (s *Sim) write(w http.ResponseWriter, resp response) {
 	if resp.retryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(resp.retryAfter))
 	}
+	maps.Copy(w.Header(), resp.header)
 	body := []byte(resp.text)
 	if resp.body != nil {
 		w.Header().Set("Content-Type", "application/json; charset=utf-8")
@@ -136,7 +141,11 @@ func (s *Sim) write(w http.ResponseWriter, resp response) {
 		body = marshal(resp.body)
 	}
 	w.WriteHeader(resp.status)
-	_, _ = w.Write(body)
+	for {
+		if _, err := w.Write(body); err != nil || !resp.endless {
+			return
+		}
+	}
 }
 
 // arguments reads the query, and a form or JSON body.

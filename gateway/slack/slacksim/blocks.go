@@ -22,15 +22,6 @@ type textObject struct {
 	Verbatim *bool  `json:"verbatim,omitempty"`
 }
 
-// element is a button.
-type element struct {
-	Type     string     `json:"type"`
-	Text     textObject `json:"text"`
-	ActionID string     `json:"action_id"`
-	Value    string     `json:"value"`
-	Style    string     `json:"style"`
-}
-
 type block struct {
 	Type     string          `json:"type"`
 	ID       string          `json:"block_id"`
@@ -40,7 +31,7 @@ type block struct {
 	// Text and Elements, as the type of block reads them.
 	markdown string
 	texts    []textObject
-	buttons  []element
+	controls []element
 }
 
 // content is what a request wants shown.
@@ -117,7 +108,11 @@ func readBlock(data []byte) (b block, err error) {
 	case "context":
 		err = errors.Join(decodeStrictly(b.Elements, &b.texts), within("elements", len(b.texts), 1, 10))
 	case "actions":
-		err = errors.Join(decodeStrictly(b.Elements, &b.buttons), within("elements", len(b.buttons), 1, 25), checkButtons(b.buttons))
+		err = errors.Join(decodeStrictly(b.Elements, &b.controls), within("elements", len(b.controls), 1, 25),
+			distinct("action_id", b.controls, func(e element) string { return e.ActionID }))
+		for _, e := range b.controls {
+			err = errors.Join(err, e.check("button", "static_select"))
+		}
 	case "divider":
 	default:
 		err = fmt.Errorf("type %q is not simulated", b.Type)
@@ -130,8 +125,8 @@ func readBlock(data []byte) (b block, err error) {
 
 func (b *block) allTexts() []textObject {
 	texts := slices.Clone(b.texts)
-	for _, button := range b.buttons {
-		texts = append(texts, button.Text)
+	for _, e := range b.controls {
+		texts = append(texts, e.texts()...)
 	}
 	return texts
 }
@@ -143,22 +138,6 @@ func (t textObject) check() error {
 	default:
 		return fmt.Errorf("a text object of type %q, or with a field of the other type", t.Type)
 	}
-}
-
-func checkButtons(buttons []element) (err error) {
-	seen := map[string]bool{}
-	for _, b := range buttons {
-		if b.Type != "button" || b.Text.Type != "plain_text" || !slices.Contains([]string{"", "primary", "danger"}, b.Style) {
-			err = errors.Join(err, errors.New("not a button with a plain label and a known style"))
-		}
-		if seen[b.ActionID] {
-			err = errors.Join(err, fmt.Errorf("action_id %q twice", b.ActionID))
-		}
-		seen[b.ActionID] = true
-		err = errors.Join(err, within("label", length(b.Text.Text), 1, 75),
-			within("action_id", length(b.ActionID), 0, 255), within("value", length(b.Value), 0, 2000))
-	}
-	return err
 }
 
 func within(what string, size, least, most int) error {

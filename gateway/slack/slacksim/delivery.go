@@ -20,6 +20,8 @@ type delivery struct {
 	payload json.RawMessage
 	user    string // who sees a response in the ack
 	attempt int
+	// lost, if set, is called when Slack gives up.
+	lost func()
 }
 
 // envelope is one attempt at a delivery.
@@ -110,6 +112,9 @@ func (s *Sim) retry(d *delivery) {
 	if d.kind != "events_api" || d.attempt >= len(s.opts.RetryDelays) {
 		s.pending--
 		s.lost++
+		if d.lost != nil {
+			d.lost()
+		}
 		return
 	}
 	delay := s.opts.RetryDelays[d.attempt]

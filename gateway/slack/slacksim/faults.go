@@ -13,7 +13,7 @@ const Hangup = -1
 
 // Match picks out requests.
 type Match struct {
-	// Method is a Web API method such as "chat.postMessage", or "upload_url" or "response_url".
+	// Method is a Web API method such as "chat.postMessage", or "upload_url", "response_url" or "download".
 	Method string
 	// Containing, if set, must be part of an argument, such as the JSON of the blocks.
 	Containing string

@@ -1,6 +1,7 @@
 package slacksim
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -36,7 +37,7 @@ func (s *Sim) Posts(in ids.Thread) (posts []simtest.Post) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, m := range s.channel(string(in)).messages {
-		if m.ours() && !m.deleted && m.thread() == in {
+		if m.ours() && !m.deleted && (m.thread() == in || string(m.id()) == string(in)) {
 			posts = append(posts, s.seen(m))
 		}
 	}
@@ -44,7 +45,7 @@ func (s *Sim) Posts(in ids.Thread) (posts []simtest.Post) {
 }
 
 func (s *Sim) seen(m *message) simtest.Post {
-	body, notes, buttons := render(m.blocks)
+	body, notes, controls := render(m.blocks)
 	post := simtest.Post{ID: m.id(), Body: body, Edits: m.edits}
 	if len(m.blocks) == 0 {
 		post.Body = m.text
@@ -52,13 +53,26 @@ func (s *Sim) seen(m *message) simtest.Post {
 	for _, note := range notes {
 		post.Notes = append(post.Notes, s.onScreen(note))
 	}
-	for _, b := range buttons {
-		post.Buttons = append(post.Buttons, simtest.Button{Post: post.ID, Label: s.onScreen(b.Text.Text), Wire: string(marshal(b))})
+	for _, c := range controls {
+		if c.Type == "button" {
+			post.Buttons = append(post.Buttons, simtest.Button{Post: post.ID, Label: s.onScreen(c.Text.Text), Wire: string(marshal(c))})
+		} else {
+			post.Menus = append(post.Menus, s.seenMenu(m, c))
+		}
 	}
 	for _, f := range m.files {
 		post.FileName, post.File = f.name, f.content
 	}
 	return post
+}
+
+func (s *Sim) seenMenu(m *message, c control) simtest.Menu {
+	placeholder := cmp.Or(c.Placeholder, &textObject{Text: "Select an item"})
+	menu := simtest.Menu{Post: m.id(), Label: s.onScreen(cmp.Or(m.picks[c.key()], placeholder.Text)), Wire: string(marshal(c))}
+	for _, o := range c.Options {
+		menu.Choices = append(menu.Choices, s.onScreen(o.Text.Text))
+	}
+	return menu
 }
 
 // onScreen shows people by name, and zero-width spaces not at all.
@@ -72,7 +86,7 @@ func (s *Sim) onScreen(text string) string {
 	return strings.ReplaceAll(text, "\u200b", "")
 }
 
-func render(blocks []block) (body string, notes []string, buttons []element) {
+func render(blocks []block) (body string, notes []string, controls []control) {
 	var paragraphs []string
 	for _, b := range blocks {
 		switch b.Type {
@@ -84,10 +98,12 @@ func render(blocks []block) (body string, notes []string, buttons []element) {
 			for _, text := range b.texts {
 				notes = append(notes, text.Text)
 			}
-			buttons = append(buttons, b.buttons...)
+			for _, e := range b.controls {
+				controls = append(controls, control{e, b.ID})
+			}
 		}
 	}
-	return strings.Join(paragraphs, "\n"), notes, buttons
+	return strings.Join(paragraphs, "\n"), notes, controls
 }
 
 // Ephemeral is a message that one person saw.

@@ -25,8 +25,9 @@ type Draft struct {
 	Mention bool
 	// Text is as typed. Wire, in Slack's encoding, is added to it untouched.
 	Text, Wire string
-	// Files are names.
-	Files []string
+	Files      []simtest.File
+	// FileMode applies to all of Files.
+	FileMode FileMode
 	// Forwarded is the text, as typed, of a message by ForwardedFrom that this one shares.
 	Forwarded, ForwardedFrom string
 	// Broadcast also sends a reply to the channel.
@@ -62,8 +63,8 @@ func (s *Sim) Say(d Draft) simtest.Sent {
 	if d.Broadcast {
 		m.subtype = "thread_broadcast"
 	}
-	for _, name := range d.Files {
-		m.subtype, m.files = "file_share", append(m.files, file{id: s.newID("F"), name: name})
+	for _, f := range d.Files {
+		m.subtype, m.files = "file_share", append(m.files, s.addFile(file{name: f.Name, mime: f.MIME, content: f.Content, mode: d.FileMode}))
 	}
 	if d.Forwarded != "" {
 		m.attachments = []object{{
@@ -113,6 +114,11 @@ func (s *Sim) changedEvent(m *message, previous object) []raised {
 // Mention writes "@bot text" in a channel.
 func (s *Sim) Mention(from ids.User, in ids.Channel, text string) simtest.Sent {
 	return s.Say(Draft{From: from, In: in, Text: text, Mention: true})
+}
+
+// Share writes "@bot text" in a channel, with files attached.
+func (s *Sim) Share(from ids.User, in ids.Channel, text string, files ...simtest.File) simtest.Sent {
+	return s.Say(Draft{From: from, In: in, Text: text, Mention: true, Files: files})
 }
 
 // StartThread writes a top-level message with no mention.
@@ -195,31 +201,7 @@ func (s *Sim) Slash(from ids.User, in ids.Channel, text string) {
 	s.deliver(&delivery{kind: "slash_commands", user: u.id, payload: marshal(object{
 		"command": "/anvil", "text": encode(text), "team_id": teamID, "api_app_id": appID, "is_enterprise_install": "false",
 		"user_id": u.id, "user_name": u.name, "channel_id": c.id, "channel_name": cmp.Or(c.name, "directmessage"),
-		"trigger_id": s.newTS(), "response_url": s.newResponseURL(u.id, nil),
-	})})
-}
-
-// Click presses a button as it was seen, even if it has gone since.
-func (s *Sim) Click(from ids.User, button simtest.Button) {
-	defer s.change()()
-	u, m := s.user(from), s.message(button.Post)
-	var pressed element
-	if err := json.Unmarshal([]byte(button.Wire), &pressed); err != nil {
-		panic("slacksim: not a button from Posts: " + err.Error())
-	}
-	if !s.app.interactive {
-		return
-	}
-	seen := s.wire(m)
-	container := object{"type": "message", "message_ts": m.ts, "channel_id": m.in.id, "is_ephemeral": false}
-	if m.threadTS != "" || m.hasReplies {
-		container["thread_ts"] = cmp.Or(m.threadTS, m.ts)
-	}
-	s.deliver(&delivery{kind: "interactive", user: u.id, payload: marshal(object{
-		"type": "block_actions", "api_app_id": appID, "team": object{"id": teamID}, "container": container, "message": seen,
-		"user": object{"id": u.id, "username": u.name, "team_id": u.team}, "channel": object{"id": m.in.id},
-		"trigger_id": s.newTS(), "response_url": s.newResponseURL(u.id, m),
-		"actions": []object{{"type": "button", "action_id": pressed.ActionID, "block_id": "b1", "value": pressed.Value, "action_ts": s.newTS()}},
+		"trigger_id": s.newTrigger(u), "response_url": s.newResponseURL(u.id, nil),
 	})})
 }
 

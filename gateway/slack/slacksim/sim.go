@@ -93,6 +93,11 @@ type Sim struct {
 	groups    map[string][]string
 	uploads   map[string]*upload
 	responses map[string]*responseURL
+	triggers  map[string]*trigger
+
+	files      map[string]file
+	fileServer FileServer
+	visits     []Visit
 
 	tickets   map[string]bool
 	sockets   []*socket
@@ -133,9 +138,13 @@ func New(t testing.TB, net *simtest.Network, opts Options) *Sim {
 		responses: map[string]*responseURL{}, tickets: map[string]bool{}, envelopes: map[string]*envelope{},
 		budgets: map[string]*rate.Limiter{}, penalties: map[string]penalty{},
 		latency: map[string]time.Duration{}, private: map[string][]Ephemeral{},
+		triggers: map[string]*trigger{}, files: map[string]file{},
 	}
 	net.Serve("slack.com", s.endpoint(s.apiRoute))
-	net.Serve("files.slack.com", s.endpoint(s.uploadRoute))
+	net.Serve(fileHost, s.endpoint(s.fileRoute))
+	for _, host := range []string{mirrorHost, foreignHost, signInHost} {
+		net.Serve(host, s.endpoint(s.visitRoute))
+	}
 	net.Serve("hooks.slack.com", s.endpoint(s.responseRoute))
 	net.Serve(socketHost, http.HandlerFunc(s.serveSocket))
 	t.Cleanup(s.close)
@@ -195,7 +204,8 @@ func install(t testing.TB, manifest string) app {
 	t.Helper()
 	if manifest == "" {
 		all := app{commands: []string{"/anvil"}, interactive: true, scopes: []string{
-			"chat:write", "commands", "files:write", "users:read", "usergroups:read", "channels:read", "groups:read", "im:read", "mpim:read",
+			"chat:write", "commands", "files:read", "files:write", "users:read",
+			"usergroups:read", "channels:read", "groups:read", "im:read", "mpim:read",
 		}}
 		for event, scope := range eventScopes {
 			all.events, all.scopes = append(all.events, event), append(all.scopes, scope)

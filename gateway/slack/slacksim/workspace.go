@@ -19,6 +19,7 @@ type user struct {
 	botID          string
 	guest          bool
 	dm             *channel // with the bot
+	form           *modal   // that is open
 }
 
 // kind is the word by which scopes and events name a type of conversation.
@@ -37,8 +38,6 @@ type channel struct {
 	messages                 []*message // by ts
 }
 
-type file struct{ id, name, content string }
-
 type message struct {
 	in           *channel
 	from         *user
@@ -53,6 +52,7 @@ type message struct {
 	edits        int
 	hasReplies   bool
 	deleted      bool
+	picks        map[[2]string]string // the label that a menu shows, by its control's key
 	pinged       []string
 	events       []raised // for Redeliver
 }
@@ -274,7 +274,11 @@ func (s *Sim) wire(m *message) object {
 	}
 	var files []object
 	for _, f := range m.files {
-		files = append(files, object{"id": f.id, "name": f.name, "title": f.name, "size": len(f.content)})
+		shown := f.wire()
+		if m.in.shared {
+			shown = object{"id": f.id, "mode": "file_access", "file_access": "check_file_info"}
+		}
+		files = append(files, shown)
 	}
 	if files != nil {
 		w["files"] = files
