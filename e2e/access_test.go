@@ -232,8 +232,10 @@ func TestTheAuditSaysWhoDidWhatAndForgetErasesTheContent(t *testing.T) {
 			w.Reply(w.ada, question.Thread, "!forget")
 			w.see(question.Thread, "forgotten")
 			w.has(w.audit("--thread", thread), append(events, "forget Ada")...)
-			w.has(w.cli("audit")+w.cli("sessions")+w.cli("sessions", "export", thread), "¬pelican", "heron")
-			equal(w, "workspaces", len(w.inWorkspaces("README.md")), 1)
+			w.has(w.cli("audit")+w.cli("sessions"), "¬pelican", "heron")
+			w.ReplyMention(w.ada, question.Thread, "what now?")
+			w.has(w.prompted(3).Prompt()+w.cli("sessions", "export", thread), "¬pelican")
+			equal(w, "files", len(w.inWorkspaces("pelican.txt")), 0)
 			equal(w, "the agent lives", alive(w.prompted(1).PID), false)
 		})
 	}

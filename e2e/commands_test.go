@@ -13,7 +13,7 @@ func TestCommandsThatOnlyReport(t *testing.T) {
 		thread := w.ask(script.Silence()).Thread
 		w.prompted(1)
 		say := func(text string) func() { return func() { w.Reply(w.ada, thread, text) } }
-		w.has(w.told(w.ada, "Working, for Ada", say("Status?")), "demo", "anvil", "asks before")
+		w.has(w.told(w.ada, "Working on a question of Ada", say("Status?")), "demo", "anvil", "asks before")
 		w.told(w.ada, "Did you mean `!status`", say("!stauts"))
 		w.has(w.told(w.ada, "Your latest threads", say("!SESSIONS")), "silence", "https://", "running")
 		w.told(w.ada, "in its thread", func() { w.Slash(w.ada, w.general, "stop") })

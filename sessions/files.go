@@ -25,6 +25,8 @@ type Files struct {
 	ChangesSaved time.Time `json:"changes_saved,omitzero"`
 	// HasSession is set while the checkpoint has all of the agent's session.
 	HasSession bool `json:"has_session,omitempty"`
+	// StateDir is that of the replica which made the checkpoint.
+	StateDir string `json:"state_dir,omitempty"`
 }
 
 // Checkpoint is the content of a workspace, in the form that its maker chose.
@@ -69,6 +71,13 @@ func (t *Thread) SaveChanges(repo, base string, changes []byte) {
 func (t *Thread) SaveSession(repo string, files []byte) {
 	t.FilesOf(repo).HasSession = len(files) > 0
 	t.with.kept = append(t.with.kept, Value{Key: checkpointKey(t.ID, repo, "session"), Data: string(files)})
+}
+
+// DropFiles forgets a workspace and its checkpoint, so that the next is made afresh.
+func (t *Thread) DropFiles(repo string) {
+	t.SaveChanges(repo, "", nil)
+	t.SaveSession(repo, nil)
+	*t.FilesOf(repo) = Files{Repo: repo}
 }
 
 // Checkpoint returns what has been saved of a workspace. Each part is kept for the

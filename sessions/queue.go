@@ -81,7 +81,7 @@ func (t *Thread) Ask(q Question) error {
 	if len(t.Queue) >= MaxQueue || t.backedUp() {
 		return ErrFull
 	}
-	q.Latecomer = q.Latecomer && !t.Followed()
+	q.Latecomer = q.Latecomer && !t.Followed() && !t.Forgotten
 	t.Join(q.Asker, q.Sent)
 	if !q.Command {
 		q.Context, t.Audience.Context = Latest(append(q.Context, t.Audience.Context...)), nil
@@ -153,10 +153,9 @@ func (t *Thread) Done(id TurnID) bool {
 // audit events.
 func (t *Thread) Erase() {
 	for _, files := range t.Files {
-		t.SaveChanges(files.Repo, "", nil)
-		t.SaveSession(files.Repo, nil)
+		t.DropFiles(files.Repo)
 	}
-	t.Title, t.Named = "", false
+	t.Title, t.Named, t.Forgotten = "", false, true
 	t.with.erase = true
 }
 

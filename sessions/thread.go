@@ -20,8 +20,10 @@ type Thread struct {
 	Direct  bool        `json:"direct,omitempty"`
 	Title   string      `json:"title,omitempty"`
 	// Named is set once the agent has given it its title.
-	Named   bool      `json:"named,omitempty"`
-	Created time.Time `json:"created"`
+	Named bool `json:"named,omitempty"`
+	// Forgotten keeps what was erased from being read back out of the platform.
+	Forgotten bool      `json:"forgotten,omitempty"`
+	Created   time.Time `json:"created"`
 	// Updated is the time of the write. Transitions read it as the present.
 	Updated time.Time `json:"updated"`
 

@@ -32,9 +32,15 @@ const (
 	Stopped     Outcome = "stopped"
 	TimedOut    Outcome = "timed_out"
 	Refused     Outcome = "refused" // by the gateway, before the agent had the prompt
+	Capped      Outcome = "capped"  // by a daily budget
 	Failed      Outcome = "failed"
 	Interrupted Outcome = "interrupted" // the gateway went away
 )
+
+// WentWrong reports whether the same question might do better if asked again.
+func (o Outcome) WentWrong() bool {
+	return o == Failed || o == Interrupted || o == TimedOut || o == Refused
+}
 
 // Result is what a turn came to.
 type Result struct {

@@ -15,6 +15,7 @@ import (
 	"chatbot/gateway/terminal"
 	"chatbot/internal/access"
 	"chatbot/internal/ids"
+	"chatbot/internal/records"
 	"chatbot/internal/state"
 	"chatbot/sessions"
 )
@@ -33,8 +34,10 @@ The agent works in a clone, and asks before it changes anything there. Write
 !diff to take its changes, and !help for the other commands. The log is
 chat-1/chat.log in the state directory.`,
 		Example: "  chatbot chat --agent demo\n  chatbot chat --repo ~/src/app --agent opencode\n  echo 'Where is main?' | chatbot chat",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return errors.New("chat takes no arguments: type the question once it has started, or pipe it in")
+			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
 			return chat(ctx, &o)
@@ -45,10 +48,13 @@ chat-1/chat.log in the state directory.`,
 }
 
 func chat(ctx context.Context, o *options) error {
-	o.DefaultRepo = "."
+	o.DefaultRepo = enclosingRepo()
 	s, err := o.load()
 	if err != nil {
 		return err
+	}
+	if len(s.Repos) == 0 {
+		return errors.New("this is not in a git repository: add --repo with a path or URL (`--repo .` uses a read-only copy of this folder)")
 	}
 	// Its mistakes are worth hearing of here, but the operator may use every repo.
 	if _, err := s.Policy(idParsers()); err != nil {
@@ -74,6 +80,14 @@ func chat(ctx context.Context, o *options) error {
 	}
 	defer r.Store.Close()
 
+	for name, repo := range r.Repos {
+		if !repo.Agent.Confined() {
+			fmt.Fprintf(os.Stderr, "For %s, the agent runs with no sandbox: a command that you allow can do all that you can.\n", name)
+		}
+		if path := s.Repos[name].Path; path != "" && r.Workspaces.Uncommitted(ctx, path) {
+			fmt.Fprintf(os.Stderr, "%s has uncommitted changes. The agent sees only what is committed.\n", name)
+		}
+	}
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	platform := terminal.New(terminal.Config{
@@ -87,7 +101,20 @@ func chat(ctx context.Context, o *options) error {
 		},
 	})
 	r.Platforms[platform.Name()] = platform
-	return r.run(ctx, ctx)
+	if err := r.run(ctx, ctx); err != nil {
+		return err
+	}
+	return records.Farewell(context.WithoutCancel(ctx), r.Store, r.Workspaces, dir.Path, os.Stderr)
+}
+
+// enclosingRepo returns the top of the checkout that the working directory is in, or "".
+func enclosingRepo() string {
+	for dir, _ := os.Getwd(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+	}
+	return ""
 }
 
 // lockChatDir keeps a chat apart from a gateway, and from other chats, that use

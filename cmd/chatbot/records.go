@@ -52,8 +52,8 @@ func sessionsCommand() *cobra.Command {
 				}
 				return o.visit(cmd.Context(), func(s *settings, store *sessions.Store, out io.Writer) error {
 					t, err := store.Get(cmd.Context(), ids.Thread(strings.TrimSpace(args[0])))
-					if errors.Is(err, sessions.ErrNotFound) {
-						return fmt.Errorf("%w: `chatbot sessions` lists those that are", err)
+					if errors.Is(err, sessions.ErrNotFound) || err == nil && t.Forgotten && t.Title == "" && cmd.Name() != "delete" {
+						return fmt.Errorf("thread %s is unknown, or has been erased: `chatbot sessions` lists those that are kept", args[0])
 					}
 					if err != nil {
 						return err

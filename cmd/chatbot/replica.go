@@ -40,23 +40,17 @@ type replica struct {
 func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, policy *access.Policy, attended bool, logTo io.Writer) (*replica, error) {
 	home, _ := os.UserHomeDir()
 	host := &agents.Host{
-		Hidden: slices.Concat(s.private, []string{s.StateDir, home}), Secrets: secretNames,
+		Hidden: slices.Concat(s.private, s.Checkouts, []string{s.StateDir, home}), Secrets: secretNames,
+		Scrubber: secret.NewScrubber(s.known()...),
 		Attended: attended, MaxTurnsPerUser: s.Limits.MaxTurnsPerUser, Tag: string(dir.Replica), Version: version(),
-	}
-	for _, repo := range s.Repos {
-		host.Hidden = append(host.Hidden, repo.Path)
 	}
 	host.Sandbox, host.NoSandbox = sandbox.Probe(ctx)
 	loaded, err := agents.Load(s.Config, host)
 	if err != nil {
 		return nil, err
 	}
-	known := s.known()
-	for _, agent := range loaded {
-		known = append(known, agent.Secrets()...)
-	}
 	r := &replica{settings: s, Replica: conversation.Replica{
-		ID: dir.Replica, Policy: policy, Attended: attended, MaxTurnsPerUser: s.Limits.MaxTurnsPerUser, Scrubber: secret.NewScrubber(known...),
+		ID: dir.Replica, Policy: policy, Attended: attended, MaxTurnsPerUser: s.Limits.MaxTurnsPerUser, Scrubber: host.Scrubber, StateDir: dir.Path,
 		Platforms: map[ids.Platform]gateway.Platform{},
 		Repos:     map[string]conversation.Repo{},
 		HostPaths: map[string]string{s.StateDir + "/": "…/", home + "/": "~/"},
@@ -103,7 +97,7 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 func (r *replica) openRepos(ctx context.Context, dir *state.Dir) error {
 	s := r.settings
 	opts := workspace.Options{
-		Dir: dir.Path, GitHubToken: string(s.secrets[githubToken]), Private: append(slices.Clone(s.private), s.StateDir), Log: r.Log,
+		Dir: dir.Path, GitHubToken: string(s.secrets[githubToken]), Private: slices.Concat(s.private, s.Checkouts, []string{s.StateDir}), Log: r.Log,
 		MaxAge: s.Retention.Workspace.Duration, MaxBytes: int64(s.Limits.MaxDiskGB * 1e9),
 	}
 	for name, repo := range s.Repos {
@@ -112,7 +106,7 @@ func (r *replica) openRepos(ctx context.Context, dir *state.Dir) error {
 	var err error
 	r.Workspaces, err = workspace.Open(ctx, opts)
 	if bad, ok := errors.AsType[*workspace.RepoError](err); ok {
-		return s.Blame("repos."+bad.Name+".path", bad.Err)
+		return s.blameRepo(bad.Name, bad.Err)
 	}
 	if err != nil {
 		return err
@@ -122,7 +116,7 @@ func (r *replica) openRepos(ctx context.Context, dir *state.Dir) error {
 		if err := r.Workspaces.Sync(ctx, repo.Name); errors.Is(err, workspace.ErrStale) {
 			r.Log.Warn("cannot fetch", "repo", repo.Name, "error", err)
 		} else if err != nil {
-			return s.Blame("repos."+repo.Name+".url", err)
+			return s.blameRepo(repo.Name, err)
 		}
 	}
 	return nil
@@ -183,7 +177,7 @@ func (r *replica) run(quit, overdue context.Context) error {
 		r.collect(ctx)
 		return nil
 	})
-	r.Log.Info("serving", "version", version(), "replica", r.ID, "state_dir", r.settings.StateDir)
+	r.Log.Info("serving", "version", version(), "replica", r.ID, "config", r.settings.File(), "state_dir", r.settings.StateDir)
 	r.Run(quit, overdue)
 	disconnect()
 	defer r.Log.Info("stopped")

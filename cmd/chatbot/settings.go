@@ -98,6 +98,17 @@ func (s *settings) retention() sessions.Retention {
 	return sessions.Retention{Transcript: s.Retention.Transcript.Duration, Audit: s.Retention.Audit.Duration}
 }
 
+// blameRepo points at the line of a repo that its error is most likely about.
+func (s *settings) blameRepo(name string, err error) error {
+	key := "url"
+	if repo := s.Repos[name]; repo.Branch != "" && strings.Contains(err.Error(), "branch") {
+		key = "branch"
+	} else if repo.Path != "" {
+		key = "path"
+	}
+	return s.Blame("repos."+name+"."+key, err)
+}
+
 // known lists every secret value that the settings lead to.
 func (s *settings) known() []secret.Secret {
 	var values []secret.Secret
@@ -105,11 +116,11 @@ func (s *settings) known() []secret.Secret {
 		values = append(values, value)
 	}
 	for _, repo := range s.Repos {
-		if strings.Contains(repo.URL, "://") && !strings.HasPrefix(repo.URL, "file:") {
+		if strings.HasPrefix(repo.URL, "http") && strings.Contains(repo.URL, "@") {
 			values = append(values, secret.Secret(repo.URL))
 		}
 	}
-	for _, name := range []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"} {
+	for _, name := range []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"} {
 		if proxy := os.Getenv(name); strings.Contains(proxy, "@") {
 			values = append(values, secret.Secret(proxy))
 		}

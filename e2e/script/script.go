@@ -43,7 +43,8 @@
 //	crash              exits with status 3
 //	stop REASON        ends the turn with that stop reason
 //	error CODE TEXT    ends the turn with a JSON-RPC error
-//	fail TEXT          ends the turn as a model failure, which Anvil sends as text
+//	fail TEXT          ends the turn as a model failure, which Anvil sends as text (the
+//	                   scripted model obeys it as a first step, with HTTP 400)
 //	cost USD           adds to the session's total, which is sent when the turn ends
 //	mode               reports "mode: ID", the permission mode
 //	env, cwd, echo     report the environment, "cwd: PATH" and the whole prompt

@@ -8,9 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"chatbot/acp"
 	"chatbot/internal/config"
@@ -25,6 +25,8 @@ type Host struct {
 	NoSandbox error
 	// Hidden are the paths that no agent may see, and Secrets the variables.
 	Hidden, Secrets []string
+	// Scrubber learns the credentials that agents are given.
+	Scrubber *secret.Scrubber
 	// Attended is set when the operator in person answers every request.
 	Attended bool
 	// Tag marks this gateway's agents, for acp.Reap.
@@ -74,6 +76,7 @@ func Load(cfg *config.Config, host *Host) (map[string]*Agent, error) {
 		if key, err := a.configure(c); err != nil {
 			return nil, a.blame(key, err)
 		}
+		a.LearnSecrets()
 		agents[name] = a
 	}
 	return agents, nil
@@ -147,12 +150,14 @@ func (h *Host) checkVariable(name string) error {
 // findProfile goes by the program as well as the name, so that a known agent under
 // another name is not left in a mode of its own choosing.
 func findProfile(name string, c config.Agent) *Profile {
-	if c.Profile != "" {
-		return profiles[strings.ToLower(c.Profile)]
+	if profile := profiles[strings.ToLower(cmp.Or(c.Profile, name))]; profile != nil || c.Profile != "" {
+		return profile
 	}
 	for _, word := range append([]string{name}, c.Command...) {
-		if profile := profiles[strings.ToLower(filepath.Base(word))]; profile != nil && profile != &demo || word == name && profile != nil {
-			return profile
+		for part := range strings.FieldsFuncSeq(strings.ToLower(filepath.Base(word)), func(r rune) bool { return !unicode.IsLetter(r) }) {
+			if profile := profiles[part]; profile != nil && len(profile.Modes) > 0 && profile != &demo && !strings.HasPrefix(word, "-") {
+				return profile
+			}
 		}
 	}
 	return profiles["plain"]
@@ -164,21 +169,6 @@ func (a *Agent) Allows(text string) bool {
 	name, _, _ := strings.Cut(command, " ")
 	return isCommand && slices.Contains(a.Allowed, name)
 }
-
-// Secrets returns the values of the variables that the agent gets and that may
-// be credentials, so that they can be scrubbed.
-func (a *Agent) Secrets() []secret.Secret {
-	var values []secret.Secret
-	for _, name := range slices.Concat(a.env, a.serverEnv) {
-		if !harmless.MatchString(name) {
-			values = append(values, secret.Secret(os.Getenv(name)))
-		}
-	}
-	return values
-}
-
-// harmless names hold values, such as "us-east-1", that answers may well contain.
-var harmless = regexp.MustCompile(`(?i)(^|_)(REGION|MODEL|PROFILE|HOME|DIR|PATH|LOG|LEVEL|ENV|HOST|VERSION)$`)
 
 func inHome(parts ...string) string {
 	home, _ := os.UserHomeDir()

@@ -23,6 +23,7 @@ func TestTheModeOfATurn(t *testing.T) {
 		{"anvil", "Read Only", sandboxed, "readOnly readOnly"},
 		{"anvil", "ASK", Host{}, "default readOnly"},
 		{"anvil", "acceptEdits", Host{}, "acceptEdits readOnly"},
+		{"anvil", "readonyl", sandboxed, "error"},
 		{"opencode", "", Host{}, "plan plan"},
 		{"opencode", "ask", Host{}, "build plan"},
 		{"plain", "", Host{}, "error"},
@@ -42,7 +43,7 @@ func TestTheModeOfATurn(t *testing.T) {
 }
 
 func TestAKnownProgramGetsItsProfileUnderAnyName(t *testing.T) {
-	for _, command := range [][]string{{"/opt/bin/anvil"}, {"npx", "@brokkai/anvil"}} {
+	for _, command := range [][]string{{"/opt/bin/anvil"}, {"npx", "-y", "@brokkai/anvil@latest"}, {"brokk-anvil"}} {
 		if findProfile("ours", config.Agent{Command: command}) != &anvil {
 			t.Errorf("%v is not taken for Anvil", command)
 		}

@@ -31,6 +31,7 @@ var claude = Profile{
 	SessionFiles: []string{".claude/projects"},
 	ModeOption:   "mode", AskValue: "default", ReadOnlyValue: "dontAsk",
 	Modes:        []string{"dontAsk", "plan", "default", "acceptEdits", "bypassPermissions"},
+	Rooted:       true,
 	SelfLimiting: true,
 	Always:       sessions.ReachThread,
 	// From then on it would answer each prompt with the text of the one before.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"chatbot/internal/secret"
 	"chatbot/internal/workspace"
 )
 
@@ -36,6 +37,7 @@ func (a *Agent) writeFiles(ws *workspace.Workspace, mode Mode) error {
 	defer root.Close()
 	home, _ := filepath.Rel(ws.Root, ws.Home)
 	for name, content := range files {
+		a.host.Scrubber.Learn(secret.Find(content)...)
 		path := filepath.Join(home, name)
 		if err := errors.Join(root.RemoveAll(path), root.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 			return err

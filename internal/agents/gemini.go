@@ -29,6 +29,7 @@ var gemini = Profile{
 	SessionFiles: []string{".gemini/tmp/checkout/chats"},
 	ModeOption:   "mode", AskValue: "default", ReadOnlyValue: "plan",
 	Modes:        []string{"plan", "default", "autoEdit", "yolo"},
+	NoMCP:        true,
 	SelfLimiting: true,
 	Always:       sessions.ReachThread,
 	Read: func(chunk string, _ Moment) Reading {

@@ -25,6 +25,9 @@ var reference = regexp.MustCompile(`\$\{(\w+)\}`)
 func (a *Agent) configureMCP(servers map[string]config.MCP) (key string, err error) {
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		server, err := a.server(name, servers[name])
+		if a.NoMCP {
+			err = fmt.Errorf("%s uses MCP servers only if it also trusts the repository's settings, which is not safe here: choose another agent", a.Name)
+		}
 		if err != nil {
 			return name, err
 		}

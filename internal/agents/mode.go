@@ -2,9 +2,9 @@ package agents
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 
@@ -36,7 +36,7 @@ func (a *Agent) ModeFor(approvable bool, thread sessions.Settings) (mode Mode, w
 	case mode != ReadOnly && approvable:
 		return mode, ""
 	case mode != ReadOnly:
-		return ReadOnly, "nobody could approve a change that you ask for here. The operator can list you in access.users or access.approvers"
+		return ReadOnly, "nobody could approve a change that you ask for here. Approvers see only channels, and where there are none, only those in access.users approve their own"
 	case a.usual != ReadOnly:
 		return ReadOnly, "that was chosen for this thread"
 	case a.chosen:
@@ -69,10 +69,10 @@ func (a *Agent) Looser(mode, than Mode) bool {
 // ParseMode reads one of our names for a mode, or a value of the agent's mode option.
 func (a *Agent) ParseMode(text string) Mode {
 	switch plain := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(text)); {
+	case plain == "readonly" || text == a.ReadOnlyValue && text != a.AskValue:
+		return ReadOnly
 	case plain == "ask" || text == a.AskValue:
 		return Ask
-	case plain == "readonly" || text == a.ReadOnlyValue:
-		return ReadOnly
 	default:
 		return Mode(text)
 	}
@@ -109,6 +109,14 @@ func (a *Agent) GuardsOption(o acp.Option) bool {
 // Announce tells the operator what the agent will be able to do, and why.
 func (a *Agent) Announce(log *slog.Logger) {
 	log = log.With("agent", a.Name, "mode", a.usual)
+	if a.ModeOption == "" {
+		log.Warn("there is no profile for this agent, so it is trusted to ask before it acts")
+	}
+	for _, name := range a.env[len(a.Keys):] {
+		if os.Getenv(name) == "" {
+			log.Warn("a variable that is listed in env is not set", "name", name)
+		}
+	}
 	switch _, why := a.ModeFor(true, sessions.Settings{}); {
 	case a.confined:
 		log.Info("the agent runs in the sandbox")
@@ -144,8 +152,12 @@ func (a *Agent) chooseMode() error {
 	default:
 		a.usual = ReadOnly
 	}
-	if a.ModeOption == "" && a.usual != Ask && a.usual != ReadOnly {
-		return errors.New(`write "ask" or "read-only"`)
+	if a.usual != Ask && a.usual != ReadOnly {
+		i := slices.IndexFunc(a.Modes, func(mode string) bool { return strings.EqualFold(mode, choice) })
+		if i < 0 {
+			return fmt.Errorf("there is no mode %q: write one of %s", choice, strings.Join(slices.Concat([]string{"ask", "read-only"}, a.Modes), ", "))
+		}
+		a.usual = a.ParseMode(a.Modes[i])
 	}
 	if a.usual == ReadOnly && !a.CanBeReadOnly() {
 		return fmt.Errorf("nothing can keep the agent %s read-only without a sandbox: %s, which trusts it to ask first", a.Name, a.cureForNoSandbox())

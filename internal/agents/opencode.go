@@ -47,6 +47,7 @@ var opencode = Profile{
 	SessionFiles: []string{".local/share/opencode/opencode.db", ".local/share/opencode/opencode.db-wal"},
 	ModeOption:   "mode", AskValue: "build", ReadOnlyValue: "plan",
 	Modes:        []string{"plan", "build"},
+	Rooted:       true,
 	SelfLimiting: true,
 	Always:       sessions.ReachThread,
 	CostSurvives: true,

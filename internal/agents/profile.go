@@ -31,6 +31,10 @@ type Profile struct {
 	// reopen a session on another machine, if the checkout has the same path there.
 	// Some may be missing.
 	SessionFiles []string
+	// Rooted is set if they work only where the checkout has the same path.
+	Rooted bool
+	// NoMCP is set if it connects to no server, though it takes them.
+	NoMCP bool
 
 	// ModeOption is the config option that decides what needs permission, and
 	// AskValue and ReadOnlyValue are its values for our two modes.

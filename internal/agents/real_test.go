@@ -19,6 +19,7 @@ import (
 	"chatbot/e2e/script"
 	"chatbot/internal/config"
 	"chatbot/internal/sandbox"
+	"chatbot/internal/secret"
 	"chatbot/internal/workspace"
 )
 
@@ -229,12 +230,13 @@ func (r *rig) start(ws *workspace.Workspace, box *sandbox.Sandbox, mode Mode, se
 	if r.real.ModelOption != "" {
 		c.Options[r.real.ModelOption] = r.real.OtherModel
 	}
-	loaded, err := Load(&config.Config{Agents: map[string]config.Agent{"a": c}, Repos: map[string]config.Repo{"repo": {Agent: "a"}}}, &Host{Sandbox: box})
+	loaded, err := Load(&config.Config{Agents: map[string]config.Agent{"a": c}, Repos: map[string]config.Repo{"repo": {Agent: "a"}}}, &Host{Sandbox: box, Scrubber: secret.NewScrubber()})
 	r.must(err)
 	log := slog.New(slog.NewTextHandler(r.Output(), &slog.HandlerOptions{Level: slog.LevelDebug}))
-	r.process, err = loaded["a"].Start(r.Context(), ws, mode, log)
+	r.process, err = loaded["repo"].Start(r.Context(), ws, mode, log)
 	r.must(err)
-	r.must(r.process.Open(r.Context(), session))
+	_, err = r.process.Open(r.Context(), session, nil)
+	r.must(err)
 	if session != "" && r.process.Session.ID() != session {
 		r.Fatal("the session was not reopened")
 	}

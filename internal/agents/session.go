@@ -118,13 +118,28 @@ func (p *Process) settingOrder(values map[string]string) []string {
 func (p *Process) Enforce(ctx context.Context) error {
 	id, want := p.Agent.ModeOption, p.Agent.modeValue(p.Mode)
 	if id == "" {
-		return nil
+		return p.unmask()
 	}
 	if err := p.Set(ctx, id, want); err != nil {
 		return err
 	}
 	if got := p.Option(id).Current; got != want {
 		return &SettingError{Option: id, Value: want, Err: fmt.Errorf("the agent reports %q", got)}
+	}
+	return nil
+}
+
+// unmask refuses an agent that runs with no profile but has the modes of a known one,
+// since some of those start in a mode that asks nobody.
+func (p *Process) unmask() error {
+	for name, profile := range profiles {
+		own := p.Option(profile.ModeOption)
+		lacks := func(mode string) bool {
+			return !slices.ContainsFunc(own.Choices, func(c acp.Choice) bool { return c.Value == mode })
+		}
+		if profile != &demo && len(profile.Modes) > 0 && !slices.ContainsFunc(profile.Modes, lacks) {
+			return &SettingError{Option: own.ID, Value: string(p.Mode), Err: fmt.Errorf("this agent seems to be %s, so it needs profile = %[1]q", name)}
+		}
 	}
 	return nil
 }

@@ -3,6 +3,8 @@ package config
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -22,6 +24,7 @@ func (c *Config) check() error {
 		_, known := c.Agents[repo.Agent]
 		require(validName.MatchString(name), key, "a name is up to 64 letters, digits, dots, hyphens and underscores")
 		require((repo.Path == "") != (repo.URL == ""), key, "give either a path or a url")
+		require(!holdsHome(repo.Path), key+".path", "that holds your home directory, all of which people could then read: name a repository")
 		require(known, key+".agent", fmt.Sprintf("name one of the agents (%s), or add a table for another", strings.Join(sortedKeys(c.Agents), ", ")))
 	}
 	for _, name := range sortedKeys(c.Agents) {
@@ -47,4 +50,11 @@ func (c *Config) check() error {
 	require(c.Budgets.ChannelTurns >= 0, "budgets.channel_turns", noCap)
 	require(c.Budgets.ChannelCost >= 0, "budgets.channel_cost", noCap)
 	return errors.Join(errs...)
+}
+
+func holdsHome(path string) bool {
+	home, _ := os.UserHomeDir()
+	relative, err := filepath.Rel(path, home)
+	_, notRepo := os.Stat(filepath.Join(path, ".git"))
+	return path != "" && err == nil && filepath.IsLocal(relative) && notRepo != nil
 }

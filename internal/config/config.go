@@ -16,6 +16,9 @@ type Config struct {
 	Budgets   Budgets          `toml:"budgets"`
 	Retention Retention        `toml:"retention"`
 
+	// Checkouts lists the path of every repo, also of those that a flag set aside.
+	Checkouts []string `toml:"-"`
+
 	source source
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -118,5 +119,34 @@ func TestTheManualMatchesTheCode(t *testing.T) {
 				t.Errorf("docs/configuration.md lacks %s.%s", table[0], key)
 			}
 		}
+	}
+}
+
+func TestAnotherSpellingDoesNotUntieARepo(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Symlink(dir, dir+"/link"); err != nil {
+		t.Fatal(err)
+	}
+	for flag, source := range map[string]string{
+		dir:                         "path = '" + dir + "/link'",
+		"git@Example.test:team/web": "url = 'https://me:pw@example.test/team/web.git'",
+	} {
+		if c, err := load(t, "[repos.a]\nchannels = ['slack:C1']\n"+source, Flags{Repo: flag}); err != nil || len(c.Repos["a"].Channels) != 1 {
+			t.Errorf("--repo %s: %+v, %v", flag, c, err)
+		}
+	}
+}
+
+func TestWhatMayBeSomeoneElsesIsNotTakenUnasked(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("HOME", filepath.Join(t.TempDir(), "me"))
+	if _, err := Load(Flags{Repo: "~/.."}); err == nil || !strings.Contains(err.Error(), "home directory") {
+		t.Errorf("a folder that holds the home directory: %v", err)
+	}
+	if err := errors.Join(os.WriteFile(defaultFile, nil, 0o600), os.Mkdir(".git", 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Load(Flags{}); err == nil || !strings.Contains(err.Error(), "--config") {
+		t.Errorf("a config in a clone: %v", err)
 	}
 }

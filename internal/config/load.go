@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -34,6 +35,10 @@ func Load(flags Flags) (*Config, error) {
 	c := defaults()
 	c.source = source{file: flags.Config, places: map[string]string{}}
 	if _, err := os.Stat(defaultFile); err == nil && flags.Config == "" {
+		// A config can run any program, and a repository's content is trusted with nothing.
+		if _, err := os.Stat(".git"); err == nil || flags.Repo != "" && sameFile(flags.Repo, ".") {
+			return nil, fmt.Errorf("%s here may have come with the repository, so it is not read unasked: if it is yours, add --config %[1]s", defaultFile)
+		}
 		c.source.file = defaultFile
 	}
 	if c.source.file != "" {
@@ -41,7 +46,13 @@ func Load(flags Flags) (*Config, error) {
 			return nil, err
 		}
 	}
+	if _, err := os.UserHomeDir(); err != nil && c.StateDir == "" && os.Getenv("XDG_STATE_HOME") == "" {
+		return nil, errors.New("there is no home directory to keep state in: set state_dir in the config, or XDG_STATE_HOME")
+	}
 	c.resolvePaths()
+	for _, repo := range c.Repos {
+		c.Checkouts = append(c.Checkouts, repo.Path)
+	}
 	for _, id := range flags.Allow {
 		c.Access.Users = append(c.Access.Users, id)
 		c.source.note("access.users="+id, "--allow")
@@ -49,7 +60,9 @@ func Load(flags Flags) (*Config, error) {
 	if len(c.Repos) == 0 {
 		flags.Repo = cmp.Or(flags.Repo, flags.DefaultRepo)
 	}
-	c.useRepo(flags.Repo)
+	if err := c.useRepo(flags.Repo); err != nil {
+		return nil, err
+	}
 	if err := c.useAgent(flags.Agent); err != nil {
 		return nil, err
 	}
@@ -112,23 +125,42 @@ var (
 
 // useRepo keeps the settings of a repo that the flag names or points at, so that
 // the flag cannot untie it from its channels.
-func (c *Config) useRepo(flag string) {
+func (c *Config) useRepo(flag string) error {
 	if flag == "" {
-		return
+		return nil
 	}
 	repo := Repo{URL: flag}
 	if !remote.MatchString(flag) {
 		repo = Repo{Path: absolute(flag, ".")}
 	}
 	for _, name := range sortedKeys(c.Repos) {
-		if known := c.Repos[name]; strings.EqualFold(name, flag) || known.Path == repo.Path && known.URL == repo.URL {
+		known := c.Repos[name]
+		if strings.EqualFold(name, flag) || sameFile(known.Path, repo.Path) || repo.URL != "" && plainURL(known.URL) == plainURL(repo.URL) {
 			c.Repos = map[string]Repo{name: known}
-			return
+			return nil
 		}
 	}
+	if _, err := os.Stat(repo.Path); err != nil && repo.URL == "" && len(c.Repos) > 0 {
+		return fmt.Errorf("--repo: %s is no folder, nor one of the config's repos (%s)", flag, strings.Join(sortedKeys(c.Repos), ", "))
+	}
 	name := nameFor(strings.TrimSuffix(filepath.Base(repo.Path+repo.URL), ".git"))
-	c.Repos = map[string]Repo{name: repo}
+	c.Repos, c.Checkouts = map[string]Repo{name: repo}, append(c.Checkouts, repo.Path)
 	c.source.forget("repos."+name, "--repo")
+	c.source.note("repos."+name+".agent", "--agent")
+	return nil
+}
+
+func sameFile(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return a != "" && a == b || os.SameFile(first, second)
+}
+
+var urlDressing = regexp.MustCompile(`^\w+://|[^/@]*@|(\.git)?/*$`)
+
+// plainURL is the host and path of a repository, however its URL is spelled.
+func plainURL(url string) string {
+	return strings.ToLower(strings.Replace(urlDressing.ReplaceAllString(url, ""), ":", "/", 1))
 }
 
 func (c *Config) useAgent(flag string) error {

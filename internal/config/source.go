@@ -86,6 +86,8 @@ func explain(bad *toml.DecodeError, line []byte) string {
 		message = "must be " + describe(t)
 	} else if bytes.ContainsAny(line, "“”‘’") {
 		message = `curly quotes are not TOML: use straight ones, as in "text"`
+	} else if bytes.ContainsAny(line, "\u00a0\u202f\u200b") {
+		message = "there is a no-break or invisible space here: type an ordinary one"
 	} else if bytes.IndexByte(line, 0) >= 0 {
 		message = "the file is not UTF-8: save it as that"
 	}
@@ -144,7 +146,7 @@ func keysOf(t reflect.Type) (keys []string) {
 		return nil
 	}
 	for field := range t.Fields() {
-		if key := field.Tag.Get("toml"); key != "" {
+		if key := field.Tag.Get("toml"); key != "" && key != "-" {
 			keys = append(keys, key)
 		}
 	}

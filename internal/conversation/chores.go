@@ -77,18 +77,34 @@ func (e *errand) do(ctx context.Context) error {
 
 func (e *errand) endSession(ctx context.Context) error {
 	e.Pool.End(e.id)
-	switch by := view.Name(e.Asker); e.Chore {
-	case sessions.ChoreClose:
-		e.notice.Line = by + " closed this conversation. The next question to me starts another."
-	case sessions.ChoreForget:
+	by := view.Name(e.Asker)
+	if e.Chore == sessions.ChoreForget {
 		e.notice.Line = by + " had this thread forgotten: its transcript, files and agent session are erased. The posts above remain."
 		if err := RemoveWorkspaces(ctx, e.Workspaces, e.record); err != nil {
 			return filesFailed(err)
 		}
-	default:
-		e.notice.Line = by + " started a fresh session. The agent no longer knows what was said above; its files are as it left them."
+		return nil
+	}
+	e.notice.Line = by + " started a fresh session: the agent no longer knows what was said above."
+	if e.Chore == sessions.ChoreClose {
+		e.notice.Line = by + " closed this conversation. The next question to me starts another."
+	}
+	if repo := e.record.Repo; e.unchanged(ctx, repo) {
+		// A long-lived thread, such as a DM, would otherwise stay on its first commit.
+		e.change = func(t *sessions.Thread) { t.DropFiles(repo) }
+	} else {
+		e.remark("Its changed files are kept, and so is the commit that they are based on. To move on to the latest, take a !diff and then !forget.")
 	}
 	return nil
+}
+
+// unchanged reports whether it is certain that the thread has no changes to lose.
+func (e *errand) unchanged(ctx context.Context, repo string) bool {
+	if files := e.record.Known(repo); !e.isCurrent(e.record, repo) {
+		return !files.Changed && files.ChangesSaved.IsZero()
+	}
+	patch, err := e.Workspaces.Diff(ctx, WorkspaceID(e.id, repo))
+	return err == nil && patch.Files == 0 && patch.Incomplete == ""
 }
 
 func filesFailed(err error) error {

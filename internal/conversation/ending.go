@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"chatbot/acp"
@@ -69,7 +70,7 @@ func (s *sitting) agentSaid(lead, words string, cause error) *ending {
 // explain says what happened and what to do next. Nil is an answer.
 func (s *sitting) explain(err error, prompted bool, stoppedBy *sessions.Person) (end *ending) {
 	defer func() {
-		if s.Attended && end.cause != nil {
+		if s.Attended && end.cause != nil && !strings.Contains(end.reason, end.cause.Error()) {
 			s.remark("Cause: " + s.Scrubber.Replace(end.cause.Error()))
 		}
 	}()
@@ -95,6 +96,10 @@ func (s *sitting) explain(err error, prompted bool, stoppedBy *sessions.Person) 
 		return end
 	case errors.Is(err, agents.ErrNotReadOnly):
 		return &ending{outcome: sessions.Refused, cause: err, reason: "This turn would have to be read-only, which this agent cannot be without a sandbox. Tell the operator."}
+	case errors.Is(err, agents.ErrRunsRepoCode):
+		end = s.agentSaid("Nothing was run. Tell the operator", err.Error(), err)
+		end.outcome = sessions.Refused
+		return end
 	case errors.As(err, &login):
 		return s.agentSaid("The agent is not logged in. The operator can cure that", login.Advice, err)
 	case errors.As(err, &reply):

@@ -14,16 +14,16 @@ import (
 // maxCheckpoint bounds, after compression, what is stored of one workspace.
 const maxCheckpoint = 16 << 20
 
-// workspaceID names a thread's workspace for one repo. A DM may go from one repo
+// WorkspaceID names a thread's workspace for one repo. A DM may go from one repo
 // to another and back, and loses no files by that.
-func workspaceID(thread ids.Thread, repo string) ids.Thread {
+func WorkspaceID(thread ids.Thread, repo string) ids.Thread {
 	return thread + "/" + ids.Thread(repo)
 }
 
 // RemoveWorkspaces erases all of a thread's files, the agent's sessions among them.
 func RemoveWorkspaces(ctx context.Context, from *workspace.Manager, t *sessions.Thread) (err error) {
 	for _, files := range t.Files {
-		err = errors.Join(err, from.Remove(ctx, workspaceID(t.ID, files.Repo)))
+		err = errors.Join(err, from.Remove(ctx, WorkspaceID(t.ID, files.Repo)))
 	}
 	return err
 }
@@ -31,7 +31,7 @@ func RemoveWorkspaces(ctx context.Context, from *workspace.Manager, t *sessions.
 // isCurrent reports whether this replica has the workspace of a thread's last turn.
 func (r *Replica) isCurrent(t *sessions.Thread, repo string) bool {
 	epoch := t.Known(repo).Epoch
-	return epoch != "" && r.Workspaces.Stamp(workspaceID(t.ID, repo)) == epoch
+	return epoch != "" && r.Workspaces.Stamp(WorkspaceID(t.ID, repo)) == epoch
 }
 
 // workspace opens the thread's workspace, first rebuilding it from its checkpoint
@@ -58,13 +58,16 @@ func (r *Replica) saved(ctx context.Context, t *sessions.Thread, repo string) (_
 		return workspace.Snapshot{}, !files.Changed, nil
 	}
 	checkpoint, err := r.Store.Checkpoint(ctx, t.ID, repo)
+	if agent := r.Repos[repo].Agent; agent != nil && agent.Rooted && files.StateDir != r.StateDir {
+		checkpoint.Session = nil
+	}
 	expired := !files.ChangesSaved.IsZero() && len(checkpoint.Changes) == 0
 	return workspace.Snapshot{Base: files.Base, Changes: checkpoint.Changes, Home: checkpoint.Session}, !files.Changed && !expired, err
 }
 
 // rebuild replaces whatever the thread has here, and makes the result the current workspace.
 func (th *thread) rebuild(ctx context.Context, repo string, from workspace.Snapshot) (ws *workspace.Workspace, remarks []string, err error) {
-	id, epoch := workspaceID(th.id, repo), sessions.NewID()
+	id, epoch := WorkspaceID(th.id, repo), sessions.NewID()
 	th.Pool.End(th.id)
 	if from.Base == "" && len(from.Home) == 0 {
 		err = th.Workspaces.Remove(ctx, id)
@@ -88,7 +91,7 @@ func (th *thread) rebuild(ctx context.Context, repo string, from workspace.Snaps
 }
 
 func (th *thread) acquire(ctx context.Context, repo string) (ws *workspace.Workspace, remarks []string, err error) {
-	if ws, err = th.Workspaces.Acquire(ctx, workspaceID(th.id, repo), repo); err != nil {
+	if ws, err = th.Workspaces.Acquire(ctx, WorkspaceID(th.id, repo), repo); err != nil {
 		return nil, nil, checkoutFailed(err)
 	}
 	if ws.Stale != nil {
@@ -118,7 +121,7 @@ func (th *thread) checkpoint(ctx context.Context, t *sessions.Thread, files sess
 	err := errors.New("the replica that ran the turn is gone")
 	if repo, ok := th.Repos[files.Repo]; ok && th.isCurrent(t, files.Repo) {
 		opts.Home = repo.Agent.SessionFiles
-		snapshot, err = th.Workspaces.Snapshot(ctx, workspaceID(th.id, files.Repo), opts)
+		snapshot, err = th.Workspaces.Snapshot(ctx, WorkspaceID(th.id, files.Repo), opts)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -132,7 +135,7 @@ func (th *thread) checkpoint(ctx context.Context, t *sessions.Thread, files sess
 		// An older session would go on without this turn. With none, it is refilled.
 		t.SaveSession(files.Repo, snapshot.Home)
 		now := t.FilesOf(files.Repo)
-		now.Due = false
+		now.Due, now.StateDir = false, th.StateDir
 		if err == nil && !opts.SkipChanges && !snapshot.ChangesLeftOut {
 			t.SaveChanges(files.Repo, snapshot.Base, snapshot.Changes)
 		} else if now.Base == "" {

@@ -56,8 +56,10 @@ type Replica struct {
 	Caps       budget.Caps
 	Repos      map[string]Repo
 	Workspaces *workspace.Manager
-	Pool       *agents.Pool
-	Timeouts   Timeouts
+	// StateDir is where the workspaces are.
+	StateDir string
+	Pool     *agents.Pool
+	Timeouts Timeouts
 	// MaxTurnsPerUser counts on all replicas together.
 	MaxTurnsPerUser int
 	// Shared is set if other replicas may use the store, and need checkpoints.

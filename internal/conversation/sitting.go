@@ -110,6 +110,7 @@ func (s *sitting) ready(ctx context.Context) (err error) {
 		s.seat.Vacate() // whatever state it is in, the next sitting starts afresh
 		return err
 	}
+	s.repo.Agent.LearnSecrets()
 	s.draft.begin(s.process(), s.chatScrubber())
 	return nil
 }
@@ -187,6 +188,6 @@ func (s *sitting) chatScrubber() *secret.Scrubber {
 	if s.process() == nil {
 		return s.Scrubber
 	}
-	checkout := s.process().Workspace.Checkout
-	return s.Scrubber.With(map[string]string{checkout + "/": "", checkout: "."})
+	ws := s.process().Workspace
+	return s.Scrubber.With(map[string]string{ws.Checkout + "/": "", ws.Checkout: ".", ws.Home: "~", ws.Root: ".."})
 }

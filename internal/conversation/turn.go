@@ -92,7 +92,7 @@ func (t *turn) prepare(ctx context.Context) ([]acp.Content, error) {
 func (t *turn) withinBudget(ctx context.Context) error {
 	reached, err := t.Caps.Check(ctx, t.Store, t.Asker.ID, t.record.Channel)
 	if reached != "" {
-		return refusal(reached, nil)
+		return &ending{outcome: sessions.Capped, reason: reached}
 	}
 	return err
 }

@@ -55,6 +55,9 @@ func (r *request) click(ctx context.Context, pressed gateway.Action, value strin
 
 func (r *request) tools(ctx context.Context, turn sessions.TurnID) error {
 	past, err := r.Store.Exchange(ctx, r.thread, turn)
+	if err == nil && r.usableRepo(past.Result.Repo) == "" {
+		err = sessions.ErrNotFound
+	}
 	if errors.Is(err, sessions.ErrNotFound) {
 		return reply("That turn is no longer kept.")
 	}

@@ -157,6 +157,8 @@ func (r *request) obey(ctx context.Context, c call) error {
 		return r.submit(ctx, "", sessions.Question{Text: c.argument, Command: true})
 	case c.command == nil:
 		return r.ask(ctx, c.argument)
+	case c.command.ongoing && r.record == nil && r.Direct:
+		return reply("We have no conversation yet. Ask something first.")
 	case c.command.ongoing && r.record == nil:
 		return needsThread(c.command.Name)
 	default:

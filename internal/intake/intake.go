@@ -85,7 +85,7 @@ func (in *Intake) OnMessage(ctx context.Context, m gateway.Message) (gateway.Rep
 	case !r.followed() || m.From.Bot || m.At.Before(r.record.Audience.Since):
 		return "", nil
 	case !r.addressed(call):
-		return r.answer(ctx, r.overhear(ctx, text))
+		return r.overhear(ctx, text)
 	}
 	return r.answer(ctx, r.obey(ctx, call))
 }
@@ -132,11 +132,20 @@ func (r *request) addressed(c call) bool {
 		c.command != nil && c.command.Name == "stop" && r.record.Turn != nil
 }
 
-func (r *request) overhear(ctx context.Context, text string) error {
-	return r.Store.Update(ctx, r.thread, func(t *sessions.Thread) error {
+// overhear keeps a message as context. The first time that the thread's starter is
+// passed over like this, they are told why.
+func (r *request) overhear(ctx context.Context, text string) (gateway.Reply, error) {
+	err := r.Store.Update(ctx, r.thread, func(t *sessions.Thread) error {
 		t.Overhear(sessions.Quote{ID: r.message, From: r.person(), Text: text})
 		return nil
 	})
+	if err != nil || r.From.ID != r.record.Audience.Starter {
+		return r.answer(ctx, err)
+	}
+	if first, _ := r.Store.First(ctx, "crowded/"+string(r.thread), r.Store.Retention().Transcript); !first {
+		return "", nil
+	}
+	return gateway.Reply(r.page("Others are writing here too, so mention me when a message is for me.")), nil
 }
 
 // update changes the thread, at most once for the request's message.

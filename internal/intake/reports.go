@@ -54,6 +54,9 @@ func (r *request) mode(agent *agents.Agent, settings sessions.Settings) string {
 	case agents.ReadOnly:
 		return "read-only, because " + markdown.Escape(why) + "."
 	case agents.Ask:
+		if agent.ModeOption == "" {
+			return "the agent is trusted to ask before it changes anything."
+		}
 		return "the agent asks before it changes anything."
 	default:
 		return "in the mode " + markdown.Code(string(mode)) + "."
@@ -64,12 +67,14 @@ func activity(t *sessions.Thread) string {
 	if t.Turn == nil {
 		return "Nothing is running here."
 	}
-	doing := "Working"
+	text := fmt.Sprintf("Working on a question of %s's, asked %s ago", markdown.Escape(view.Name(t.Turn.Asker)), view.Duration(time.Since(t.Turn.Started)))
 	if slices.ContainsFunc(t.Outbox, func(d sessions.Delivery) bool { return d.Approval != nil && d.Approval.Verdict == nil }) {
-		doing = "Waiting for approval"
+		text += ". A card is waiting"
 	}
-	return fmt.Sprintf("%s, for %s, since %s ago, with %d queued.",
-		doing, markdown.Escape(view.Name(t.Turn.Asker)), view.Duration(time.Since(t.Turn.Started)), len(t.Queue))
+	if len(t.Queue) > 0 {
+		text += fmt.Sprintf(". %d more queued", len(t.Queue))
+	}
+	return text + "."
 }
 
 func (r *request) sessions(ctx context.Context, _ string) error {

@@ -72,3 +72,12 @@ func TestAStreamScrubsTheSameWhereverItIsCut(t *testing.T) {
 		}
 	})
 }
+
+func TestLoginsAndWebhooksAreLearnt(t *testing.T) {
+	s := NewScrubber("https://hooks.example.test/services/T000/unguessable")
+	s.Learn(Find([]byte(`{"tokens": {"refresh_token": "rt-0123456789abcdef"}, "api_key_env": "SOME_LONG_VARIABLE_NAME"}`))...)
+	const text = "rt-0123456789abcdef SOME_LONG_VARIABLE_NAME /services/T000/unguessable"
+	if got, want := s.Replace(text), "[secret] SOME_LONG_VARIABLE_NAME [secret]"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

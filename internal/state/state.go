@@ -112,7 +112,7 @@ func Visit(ctx context.Context, dir string, redisURL secret.Secret, keep session
 	}
 	path := filepath.Join(dir, storeFile)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no store in %s: use the same --config, or REDIS_URL, as the gateway", dir)
+		return nil, fmt.Errorf("there is no store in %s: use the same --config, or REDIS_URL, as the gateway (terminal chats are not kept)", dir)
 	}
 	file, err := boltstore.Open(path)
 	if err == nil {

@@ -24,7 +24,7 @@ func finished(a *sessions.Answer) View {
 	if a.Tools > 0 {
 		v.Buttons = append(v.Buttons, button("Details", gateway.Neutral, Action{Kind: ShowTools, Ref: string(a.Turn)}))
 	}
-	if wentWrong(r.Outcome) {
+	if r.Outcome.WentWrong() {
 		v.Buttons = append(v.Buttons, button("Retry", gateway.Primary, Action{Kind: RetryTurn, Ref: string(a.Turn)}))
 	}
 	return v
@@ -42,10 +42,6 @@ func Ending(r sessions.Result) string {
 	default:
 		return "⚠️ " + r.Reason
 	}
-}
-
-func wentWrong(o sessions.Outcome) bool {
-	return o == sessions.Failed || o == sessions.Interrupted || o == sessions.TimedOut || o == sessions.Refused
 }
 
 func footer(a *sessions.Answer) string {
@@ -66,7 +62,7 @@ func footer(a *sessions.Answer) string {
 	if r.Cost > 0 {
 		parts = append(parts, Money(r.Cost, r.Currency))
 	}
-	if wentWrong(r.Outcome) {
+	if r.Outcome.WentWrong() {
 		parts = append(parts, "ref "+string(a.Turn))
 	}
 	return strings.Join(parts, " · ")
