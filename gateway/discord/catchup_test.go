@@ -91,7 +91,7 @@ func TestTheWatermarkStopsAtWhatWasNotStored(t *testing.T) {
 	w.message(stored)
 	w.core.always("", errStoreDown)
 	lost := w.Mention(w.ann, w.general, "lost")
-	w.awaitPrivate(w.ann, tryAgain)
+	w.awaitPrivate(w.ann, notTaken)
 	w.awaitMark(stored)
 	w.check(p.stop())
 	mark, _ := w.core.Recall(t.Context(), markKey)

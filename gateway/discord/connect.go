@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"runtime"
 	"sync"
 	"time"
@@ -32,15 +31,25 @@ var identifyBudget = gateway.Budget{Key: prefix + "identify", Every: 2 * time.Mi
 
 // Run implements [gateway.Platform].
 func (p *Platform) Run(ctx context.Context, h gateway.Handler) error {
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancelCause(ctx)
 	in := newInbox(p, h)
 	var background sync.WaitGroup
 	background.Go(func() { p.register(ctx) })
 	background.Go(func() { in.keepSaving(ctx) })
+	background.Go(func() {
+		select {
+		case <-p.rest.revoked: // the socket may well outlive the token
+			cancel(errBadToken)
+		case <-ctx.Done():
+		}
+	})
 
 	err := (&connector{inbox: in}).run(ctx)
+	if errors.Is(context.Cause(ctx), errBadToken) {
+		err = errBadToken
+	}
 
-	cancel()
+	cancel(nil)
 	in.wait()
 	background.Wait()
 	last, done := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
@@ -147,7 +156,7 @@ func (c *connector) mayIdentify(ctx context.Context) (address string, err error)
 
 // judge prepares the next attempt after a socket has ended, or returns what no attempt can cure.
 func (c *connector) judge(cause error) (fatal error) {
-	if statusOf(cause) == http.StatusUnauthorized {
+	if errors.Is(cause, errBadToken) {
 		return errBadToken
 	}
 	if c.failures >= maxResumes {
@@ -159,6 +168,7 @@ func (c *connector) judge(cause error) (fatal error) {
 	}
 	switch closed.Code {
 	case 4004:
+		c.rest.revoke()
 		return errBadToken
 	case 4007, 4009:
 		c.session = session{}

@@ -79,7 +79,7 @@ func New(ctx context.Context, cfg Config) (*Platform, error) {
 	if err == nil {
 		err = p.rest.patiently(ctx, get("/applications/@me"), &app)
 	}
-	if statusOf(err) == http.StatusUnauthorized {
+	if errors.Is(err, errBadToken) {
 		return nil, errBadToken
 	}
 	if err != nil {

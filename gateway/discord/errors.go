@@ -35,6 +35,8 @@ func (e *apiError) Unwrap() error {
 		return gateway.ErrThreadGone
 	case discordgo.ErrCodeCannotExecuteActionOnThisChannelType, discordgo.ErrCodeCannotSendMessagesInVoiceChannel, codeForumNeedsPost:
 		return gateway.ErrNotInvited
+	case codeForumNeedsTag:
+		return gateway.ErrNoThreads
 	case codeAutoModContent, codeAutoModTitle:
 		return gateway.ErrRefused
 	}
@@ -50,6 +52,7 @@ func (e *apiError) Unwrap() error {
 // Codes that discordgo has no name for.
 const (
 	codeForumNeedsPost = 40058
+	codeForumNeedsTag  = 40067
 	codeAutoModContent = 200000
 	codeAutoModTitle   = 200001
 )
@@ -83,8 +86,9 @@ func apiErrorOf(err error) apiError {
 func codeOf(err error) int   { return apiErrorOf(err).code }
 func statusOf(err error) int { return apiErrorOf(err).status }
 
-// refused reports whether Discord turned a call down, and would again.
-func refused(err error) bool { return statusOf(err)/100 == 4 }
+// refused reports whether Discord turned a call down, and would again. An answer
+// without a code is some proxy's, and says nothing about the call.
+func refused(err error) bool { return statusOf(err)/100 == 4 && codeOf(err) != 0 }
 
 // limitOf returns the rate limit that err reports, or nil.
 func limitOf(err error) *gateway.RateLimitError {

@@ -215,9 +215,12 @@ type core struct {
 	events  []any
 	follows map[ids.Thread]bool
 	react   func(ctx context.Context, event any) (gateway.Reply, error)
-	values  map[string]string
-	spent   []gateway.Budget
-	log     strings.Builder
+	form    *gateway.Form
+	// down fails the handler and the ledger alike.
+	down   error
+	values map[string]string
+	spent  []gateway.Budget
+	log    strings.Builder
 }
 
 func (c *core) locked(do func()) {
@@ -237,8 +240,8 @@ func (c *core) always(reply gateway.Reply, err error) {
 
 func (c *core) take(ctx context.Context, event any) (reply gateway.Reply, err error) {
 	var react func(context.Context, any) (gateway.Reply, error)
-	c.locked(func() { react = c.react })
-	if react != nil {
+	c.locked(func() { react, err = c.react, c.down })
+	if react != nil && err == nil {
 		reply, err = react(ctx, event)
 	}
 	if err == nil {
@@ -252,9 +255,9 @@ func (c *core) take(ctx context.Context, event any) (reply gateway.Reply, err er
 	return reply, err
 }
 
-func (c *core) Follows(_ context.Context, thread ids.Thread) (follows bool, _ error) {
-	c.locked(func() { follows = c.follows[thread] })
-	return follows, nil
+func (c *core) Follows(_ context.Context, thread ids.Thread) (follows bool, err error) {
+	c.locked(func() { follows, err = c.follows[thread] && c.down == nil, c.down })
+	return follows, err
 }
 
 func (c *core) OnMessage(ctx context.Context, e gateway.Message) (gateway.Reply, error) {
@@ -273,20 +276,40 @@ func (c *core) OnStop(ctx context.Context, e gateway.StopReaction) (gateway.Repl
 	return c.take(ctx, e)
 }
 
+// formClick tells the calls of OnFormClick from those of OnClick.
+type formClick gateway.Click
+
+func (c *core) OnFormClick(ctx context.Context, e gateway.Click) (form *gateway.Form, _ gateway.Reply, _ error) {
+	c.locked(func() { form = c.form })
+	reply, err := c.take(ctx, formClick(e))
+	return form, reply, err
+}
+
+func (c *core) OnSubmit(ctx context.Context, e gateway.Submission) (gateway.Reply, error) {
+	return c.take(ctx, e)
+}
+
 func (c *core) Recall(_ context.Context, key string) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.down != nil {
+		return "", c.down
+	}
 	return c.values[key], nil
 }
 
-func (c *core) Remember(_ context.Context, key, value string, _ time.Duration) error {
-	c.locked(func() { c.values[key] = value })
-	return nil
+func (c *core) Remember(_ context.Context, key, value string, _ time.Duration) (err error) {
+	c.locked(func() {
+		if err = c.down; err == nil {
+			c.values[key] = value
+		}
+	})
+	return err
 }
 
-func (c *core) Spend(_ context.Context, budgets ...gateway.Budget) error {
-	c.locked(func() { c.spent = append(c.spent, budgets...) })
-	return nil
+func (c *core) Spend(_ context.Context, budgets ...gateway.Budget) (err error) {
+	c.locked(func() { c.spent, err = append(c.spent, budgets...), c.down })
+	return err
 }
 
 func (c *core) Write(line []byte) (int, error) {

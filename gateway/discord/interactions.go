@@ -12,62 +12,19 @@ import (
 	"chatbot/gateway"
 )
 
-const slashCommand = "anvil"
-
-// register declares /anvil, and goes on trying while that may help. Mentions work without it.
-func (p *Platform) register(ctx context.Context) {
-	type option struct {
-		Type        discordgo.ApplicationCommandOptionType `json:"type"`
-		Name        string                                 `json:"name"`
-		Description string                                 `json:"description"`
-		Required    bool                                   `json:"required,omitempty"`
-		Options     []option                               `json:"options,omitempty"`
-	}
-	var subcommands []option
-	for _, spec := range p.cfg.Commands {
-		sub := option{Type: discordgo.ApplicationCommandOptionSubCommand, Name: spec.Name, Description: label(spec.Summary, 100, spec.Name)}
-		if spec.Argument != "" {
-			sub.Options = []option{{
-				Type: discordgo.ApplicationCommandOptionString, Name: optionName(spec.Argument),
-				Description: label(spec.Argument, 100, "text"), Required: !spec.Optional,
-			}}
-		}
-		subcommands = append(subcommands, sub)
-	}
-	const inGuilds, inOurDMs, installedInGuild = 0, 1, 0
-	r := newRequest(http.MethodPut, []map[string]any{{
-		"name": slashCommand, "description": "Ask the coding agent", "options": subcommands,
-		"contexts": []int{inGuilds, inOurDMs}, "integration_types": []int{installedInGuild},
-	}}, "/applications/%v/commands", p.app)
-	for pause := time.Second; ; pause = min(2*pause, 10*time.Minute) {
-		err := p.rest.do(ctx, r, nil)
-		if err == nil || ctx.Err() != nil {
-			return
-		}
-		p.log.Error("could not register /"+slashCommand, "err", err)
-		if refused(err) || !sleep(ctx, pause) {
-			return
-		}
-	}
-}
-
-// optionName fits an argument's name to Discord's rule: 1 to 32 small letters, digits and hyphens.
-func optionName(argument string) string {
-	name := strings.Join(strings.FieldsFunc(strings.ToLower(argument), func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
-	}), "-")
-	if name == "" || len(name) > 32 {
-		return "text"
-	}
-	return name
-}
+const (
+	// callbackTime is how long Discord waits for the first response.
+	callbackTime = 3 * time.Second
+	// formTime is the part of that which the handler may spend on a form.
+	formTime = 2 * time.Second
+)
 
 // onInteraction defers at once, whatever the handler is doing. Every replica gets
 // the interaction and Discord takes one callback, so the replica whose callback it
 // took is the one that handles it and replies.
 func (in *inbox) onInteraction(ctx context.Context, i interaction) {
 	command := i.Type == discordgo.InteractionApplicationCommand && i.Data.Name == slashCommand
-	if !command && i.Type != discordgo.InteractionMessageComponent {
+	if !command && i.Type != discordgo.InteractionMessageComponent && i.Type != discordgo.InteractionModalSubmit {
 		return
 	}
 	if i.Member != nil {
@@ -79,18 +36,18 @@ func (in *inbox) onInteraction(ctx context.Context, i interaction) {
 		i.In.Guild = i.Guild
 		in.channels.Put(i.Channel, i.In)
 	}
+	if strings.HasPrefix(i.Data.CustomID, opensForm) {
+		in.urgent.Go(i.ID.String(), func() { in.showForm(ctx, i) })
+		return
+	}
 	ours, replies := make(chan bool, 1), make(chan gateway.Reply, 1)
 	if !in.urgent.Go(i.ID.String(), func() {
-		won := in.claim(ctx, i)
+		won := in.claim(ctx, i.deferral())
 		if ours <- won; won {
 			in.answer(ctx, i, <-replies)
 		}
 	}) {
 		return // Discord itself tells the person that it failed
-	}
-	failed := func(err error) gateway.Reply {
-		in.log.Error("could not take a command or click", "channel", channelID(i.Channel), "err", err)
-		return tryAgain
 	}
 	if !in.lanes.Go(in.lane(i.place, i.Message.ID).String(), func() {
 		if !<-ours {
@@ -98,54 +55,67 @@ func (in *inbox) onInteraction(ctx context.Context, i interaction) {
 		}
 		reply, err := hand(ctx, func(ctx context.Context) (gateway.Reply, error) { return in.offerInteraction(ctx, i) })
 		if err != nil {
-			reply = failed(err)
+			reply = in.failed(i, err)
 		}
 		replies <- reply
 	}) {
-		replies <- failed(errBusy)
+		replies <- in.failed(i, errBusy)
 	}
+}
+
+func (in *inbox) failed(i interaction, err error) gateway.Reply {
+	in.log.Error("could not take a command, click or form", "channel", channelID(i.Channel), "err", err)
+	return tryAgain
 }
 
 func (in *inbox) offerInteraction(ctx context.Context, i interaction) (gateway.Reply, error) {
 	c, err := in.locate(ctx, i.place)
-	if err != nil {
+	switch {
+	case err != nil:
 		return "", err
+	case i.Type == discordgo.InteractionApplicationCommand:
+		return in.handler.OnCommand(ctx, in.commandOf(i, c))
+	case i.Type == discordgo.InteractionMessageComponent:
+		return in.handler.OnClick(ctx, i.click(c))
 	}
-	origin, t := c.origin(i.User.person(i.Member)), c.threadOf(i.Message.ID)
-	if i.Type == discordgo.InteractionMessageComponent {
-		return in.handler.OnClick(ctx, gateway.Click{Origin: origin, Thread: t.ID(), Action: gateway.Action(i.Data.CustomID)})
+	// Discord sends the message whose button opened the form, and every field in order.
+	button := i.click(c)
+	filled := gateway.Submission{Origin: button.Origin, Thread: button.Thread, Action: button.Action}
+	for _, field := range i.Data.Fields {
+		filled.Values = append(filled.Values, field.Component.values())
 	}
-	var people []user
-	for id, u := range i.Data.Resolved.Users {
-		u.Member = i.Data.Resolved.Members[id]
-		people = append(people, u)
-	}
-	var words []string
-	for _, sub := range i.Data.Options {
-		words = append(words, sub.Name)
-		for _, argument := range sub.Options {
-			words = append(words, in.decode(i.Guild, argument.Value, people))
-		}
-	}
-	command := gateway.Command{Origin: origin, ID: messageRef{i.Channel, i.ID}.ID(), Text: strings.Join(words, " "), At: i.ID.time()}
-	if t.id != 0 {
-		command.Thread = t.ID()
-	}
-	return in.handler.OnCommand(ctx, command)
+	return in.handler.OnSubmit(ctx, filled)
 }
 
-// claim makes the callback, and reports whether the interaction is ours to handle.
-func (in *inbox) claim(ctx context.Context, i interaction) bool {
-	body := map[string]any{"type": discordgo.InteractionResponseDeferredMessageUpdate}
-	if i.Type == discordgo.InteractionApplicationCommand {
-		body = map[string]any{
-			"type": discordgo.InteractionResponseDeferredChannelMessageWithSource,
-			"data": map[string]any{"flags": discordgo.MessageFlagsEphemeral},
+// showForm cannot defer, since a modal must be the first response, nor wait in the
+// thread's lane. So every replica asks its handler, and Discord takes the first answer.
+func (in *inbox) showForm(ctx context.Context, i interaction) {
+	asking, cancel := context.WithTimeout(ctx, formTime)
+	defer cancel()
+	var form *gateway.Form
+	reply, err := persist(asking, func() (reply gateway.Reply, err error) {
+		c, err := in.locate(asking, i.place)
+		if err == nil {
+			form, reply, err = in.handler.OnFormClick(asking, i.click(c))
 		}
+		return reply, err
+	})
+	if err != nil {
+		form, reply = nil, in.failed(i, err)
 	}
-	r := i.request(http.MethodPost, body, "/interactions/%v/%v/callback", i.ID)
+	r := i.deferral()
+	if form != nil {
+		r = i.callback(discordgo.InteractionResponseModal, modalOf(*form))
+	} else if reply != "" {
+		r = i.callback(discordgo.InteractionResponseChannelMessageWithSource, plain(string(reply), discordgo.MessageFlagsEphemeral))
+	}
+	in.claim(ctx, r)
+}
+
+// claim makes a callback, and reports whether its interaction is ours to handle.
+func (in *inbox) claim(ctx context.Context, r request) bool {
 	// Even on shutdown we must learn whose it is, or the person may hear from two replicas.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callbackTime)
 	defer cancel()
 	err := in.rest.do(ctx, r, nil)
 	if code := codeOf(err); code == discordgo.ErrCodeInteractionHasAlreadyBeenAcknowledged || code == discordgo.ErrCodeUnknownInteraction {
@@ -183,6 +153,34 @@ func (in *inbox) answer(ctx context.Context, i interaction, reply gateway.Reply)
 	if _, err := persist(ctx, func() (struct{}, error) { return struct{}{}, in.rest.patiently(ctx, r, nil) }); err != nil {
 		in.log.Warn("could not answer a command or click", "err", err)
 	}
+}
+
+func (i interaction) origin(c channel) gateway.Origin { return c.origin(i.User.person(i.Member)) }
+
+func (i interaction) click(c channel) gateway.Click {
+	click := gateway.Click{
+		Origin: i.origin(c), Thread: c.threadOf(i.Message.ID).ID(), Action: gateway.Action(strings.TrimPrefix(i.Data.CustomID, opensForm)),
+	}
+	if len(i.Data.Values) > 0 {
+		click.Value = i.Data.Values[0]
+	}
+	return click
+}
+
+// deferral is the callback that shows nothing yet.
+func (i interaction) deferral() request {
+	if i.Type == discordgo.InteractionApplicationCommand {
+		return i.callback(discordgo.InteractionResponseDeferredChannelMessageWithSource, map[string]any{"flags": discordgo.MessageFlagsEphemeral})
+	}
+	return i.callback(discordgo.InteractionResponseDeferredMessageUpdate, nil)
+}
+
+func (i interaction) callback(kind discordgo.InteractionResponseType, data any) request {
+	body := struct {
+		Type discordgo.InteractionResponseType `json:"type"`
+		Data any                               `json:"data,omitempty"`
+	}{kind, data}
+	return i.request(http.MethodPost, body, "/interactions/%v/%v/callback", i.ID)
 }
 
 // request builds a call whose path has an id and then the interaction's token.

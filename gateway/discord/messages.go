@@ -13,6 +13,9 @@ import (
 const (
 	noThreadsHere gateway.Reply = "I answer in threads, and this channel can't have any. Ask me in a text channel or a DM."
 	roleIsBlank   gateway.Reply = "That mention picked my role, and Discord hides such messages from me. Pick me from the list of members instead."
+
+	// notTaken cannot promise silence: another replica may have stored the message, and the next session fetches it.
+	notTaken = tryAgain + " I may still pick this message up later, so you could get two answers."
 )
 
 func (in *inbox) onMessage(ctx context.Context, m message) {
@@ -72,8 +75,9 @@ func (in *inbox) offer(ctx context.Context, m message) (gateway.Reply, error) {
 		Origin: c.origin(m.from()), ID: messageRef{m.Channel, m.ID}.ID(), Thread: t.ID(),
 		Opens: direct || m.ID == t.id, Mentioned: mentioned, Text: in.textOf(t, m), At: m.ID.time(),
 	}
-	for _, a := range m.Attachments {
-		event.Attachments = append(event.Attachments, gateway.Attachment{Name: a.Filename})
+	for _, a := range m.files() {
+		ref := fileRef{messageRef{m.Channel, m.ID}, a}
+		event.Attachments = append(event.Attachments, gateway.Attachment{Name: a.Filename, MIME: a.MIME, Size: a.Size, Ref: ref.String()})
 	}
 	return in.handler.OnMessage(ctx, event)
 }
@@ -86,10 +90,16 @@ func (in *inbox) apologise(ctx context.Context, m message, cause error) {
 	}
 	id := messageRef{m.Channel, m.ID}
 	in.log.Error("could not take a message", "message", id.ID(), "err", cause)
-	_, ours := in.opened.Get(m.Channel)
-	if !m.from().Bot && (ours || m.Guild == 0 || in.mentionsUs(m.Guild, m)) {
-		in.reply(ctx, id, tryAgain)
+	if !m.from().Bot && (in.worksIn(m.Channel) || m.Guild == 0 || in.mentionsUs(m.Guild, m)) {
+		in.reply(ctx, id, notTaken)
 	}
+}
+
+// worksIn reports whether a thread is known, without the store, to be one of the bot's.
+func (in *inbox) worksIn(thread snowflake) bool {
+	_, posted := in.opened.Get(thread)
+	c, _ := in.channels.Get(thread)
+	return posted || c.Owner == in.self
 }
 
 func (in *inbox) onReaction(ctx context.Context, r reaction) {
@@ -122,7 +132,7 @@ func (in *inbox) onReaction(ctx context.Context, r reaction) {
 		if err != nil {
 			in.log.Error("could not take a stop reaction", "message", on.ID(), "err", err)
 			// People react to anything, so only where the bot is at work is this meant for it.
-			if _, ours := in.opened.Get(lane); ours {
+			if in.worksIn(lane) {
 				reply = tryAgain
 			}
 		}

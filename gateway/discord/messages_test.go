@@ -87,11 +87,12 @@ func TestTextArrivesAsMeant(t *testing.T) {
 	unknown := []any{map[string]any{"type": 17, "components": []any{map[string]any{"type": 10, "content": "x"}}}}
 	m := w.message(w.Say(w.ann, w.general, w.At()+" look", map[string]any{
 		"components": unknown, "referenced_message": map[string]any{"components": unknown},
-		"attachments":       []any{map[string]any{"filename": "a.png"}},
-		"message_snapshots": []any{map[string]any{"message": map[string]any{"content": "one\ntwo"}}},
+		"message_snapshots": []any{map[string]any{"message": map[string]any{"content": "one\ntwo", "attachments": []any{map[string]any{"filename": "a.png"}}}}},
 	}))
 	same(t, "text", m.Text, "look\n\n> one\n> two")
-	same(t, "attachments", m.Attachments, []gateway.Attachment{{Name: "a.png"}})
+	if len(m.Attachments) != 1 || m.Attachments[0].Name != "a.png" {
+		t.Errorf("attachments = %+v, want the forwarded one", m.Attachments)
+	}
 }
 
 func TestASlowThreadHoldsUpOnlyItself(t *testing.T) {

@@ -2,46 +2,14 @@ package discord
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
 	"github.com/bwmarrin/discordgo"
 
 	"chatbot/gateway"
 	"chatbot/internal/ids"
 )
-
-const (
-	untitled = "Question"
-	// openedFor is how long we know not to start a thread again that somebody deleted.
-	openedFor = 30 * 24 * time.Hour
-)
-
-// Open implements [gateway.Poster]. The root stays in the channel, and the thread hangs from it.
-func (p *Platform) Open(ctx context.Context, in ids.Channel, title string, root gateway.Post) (ids.Thread, ids.Message, error) {
-	var parent snowflake
-	if err := scan(in, &parent); err != nil {
-		return "", "", err
-	}
-	c, err := p.channel(ctx, parent)
-	if err != nil {
-		return "", "", err
-	}
-	first, err := p.send(ctx, parent, render(root).once(rand.Text()[:25]), nil)
-	if err != nil {
-		return "", "", err
-	}
-	t := c.threadOf(first.id)
-	// The root stands, so a failure that may pass is left to the thread's first post.
-	if err := p.ensure(ctx, t, title); refused(err) {
-		_ = p.Delete(ctx, first.ID()) // at worst it stays, as a question with no thread
-		return "", "", err
-	}
-	return t.ID(), first.ID(), nil
-}
 
 // Create implements [gateway.Poster]. It starts the thread if this is its first post.
 func (p *Platform) Create(ctx context.Context, to gateway.Destination, post gateway.Post) (ids.Message, error) {
@@ -106,38 +74,4 @@ func (p *Platform) send(ctx context.Context, in snowflake, out outgoing, file *g
 	var made struct{ ID snowflake }
 	err := p.rest.do(ctx, r, &made)
 	return messageRef{in, made.ID}, err
-}
-
-// ensure starts a thread from its first message, unless it is known to have existed.
-func (p *Platform) ensure(ctx context.Context, t thread, title string) error {
-	if _, ok := p.opened.Get(t.id); ok || t.direct() {
-		return nil
-	}
-	// The ledger only saves a call, and a deleted thread from coming back: posts go on without it.
-	key := prefix + "opened:" + t.id.String()
-	if before, _ := p.cfg.Ledger.Recall(ctx, key); before == "" {
-		if _, seen := p.channels.Get(t.id); !seen {
-			if err := p.start(ctx, t, label(title, 100, untitled)); err != nil {
-				return err
-			}
-		}
-		_ = p.cfg.Ledger.Remember(ctx, key, "1", openedFor)
-	}
-	p.opened.Put(t.id, 0)
-	return nil
-}
-
-func (p *Platform) start(ctx context.Context, t thread, title string) error {
-	body := struct {
-		Name    string `json:"name"`
-		Minutes int    `json:"auto_archive_duration"`
-	}{title, 1440}
-	err := p.rest.do(ctx, newRequest(http.MethodPost, body, "/channels/%v/messages/%v/threads", t.parent, t.id), nil)
-	switch {
-	case codeOf(err) == discordgo.ErrCodeThreadAlreadyCreatedForThisMessage:
-		return nil
-	case errors.Is(err, gateway.ErrRefused) && title != untitled:
-		return p.start(ctx, t, untitled) // a name that AutoMod blocks must not cost the answer
-	}
-	return err
 }

@@ -20,7 +20,7 @@ const (
 // outgoing is the body of every write. The library's own has no nonce.
 type outgoing struct {
 	Content      string                           `json:"content"`
-	Components   []discordgo.ActionsRow           `json:"components"`
+	Components   []component                      `json:"components"`
 	Mentions     discordgo.MessageAllowedMentions `json:"allowed_mentions"`
 	Flags        discordgo.MessageFlags           `json:"flags"`
 	Nonce        string                           `json:"nonce,omitempty"`
@@ -33,7 +33,7 @@ type outgoing struct {
 func plain(content string, flags discordgo.MessageFlags) outgoing {
 	return outgoing{
 		Content:    content,
-		Components: []discordgo.ActionsRow{},
+		Components: []component{},
 		Mentions:   discordgo.MessageAllowedMentions{Parse: []discordgo.AllowedMentionType{}},
 		Flags:      flags | discordgo.MessageFlagsSuppressEmbeds,
 	}
@@ -98,9 +98,7 @@ func render(post gateway.Post) outgoing {
 	if out.Content == "" {
 		out.Content = subtext + "…" // Discord takes no empty message
 	}
-	for row := range slices.Chunk(post.Buttons, 5) {
-		out.Components = append(out.Components, buttonRow(row))
-	}
+	out.Components = append(out.Components, rows(post)...)
 	return out
 }
 
@@ -130,21 +128,6 @@ func label(text string, limit int, ifEmpty string) string {
 }
 
 func mention(user snowflake) string { return "<@" + user.String() + ">" }
-
-var buttonStyles = map[gateway.Style]discordgo.ButtonStyle{
-	gateway.Neutral: discordgo.SecondaryButton,
-	gateway.Primary: discordgo.PrimaryButton,
-	gateway.Danger:  discordgo.DangerButton,
-}
-
-func buttonRow(buttons []gateway.Button) discordgo.ActionsRow {
-	var row discordgo.ActionsRow
-	for _, b := range buttons {
-		row.Components = append(row.Components,
-			discordgo.Button{Label: label(b.Label, 80, "…"), Style: buttonStyles[b.Style], CustomID: string(b.Action)})
-	}
-	return row
-}
 
 // bodyOf undoes render: it drops the quiet lines around one of our own posts.
 func bodyOf(content string) string {

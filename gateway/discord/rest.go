@@ -3,12 +3,12 @@ package discord
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
+	"sync"
 	"time"
+	"unicode"
 
 	"github.com/bwmarrin/discordgo"
 	"github.com/cenkalti/backoff/v5"
@@ -19,6 +19,7 @@ import (
 const (
 	apiURL      = "https://discord.com/api/v10"
 	callTimeout = 30 * time.Second
+	userAgent   = "DiscordBot (https://github.com/bwmarrin/discordgo, v" + discordgo.VERSION + ")"
 )
 
 // request is one call to Discord.
@@ -49,8 +50,10 @@ func get(path string, args ...any) request { return newRequest(http.MethodGet, n
 func (r request) encode() (contentType string, body []byte, err error) {
 	switch {
 	case r.file != nil:
+		// The library puts the name into a header as it is.
+		name := strings.Join(strings.FieldsFunc(r.file.Name, unicode.IsControl), "_")
 		return discordgo.MultipartBodyWithJSON(r.body, []*discordgo.File{
-			{Name: r.file.Name, ContentType: "text/plain; charset=utf-8", Reader: strings.NewReader(r.file.Content)},
+			{Name: label(name, 1024, "file"), ContentType: "application/octet-stream", Reader: strings.NewReader(r.file.Content)},
 		})
 	case r.body != nil:
 		body, err = json.Marshal(r.body)
@@ -63,12 +66,16 @@ type rest struct {
 	session   *discordgo.Session
 	transport http.RoundTripper
 	gate      *gate
+	// revoked is closed once Discord has rejected the token, which is then never sent again.
+	revoked chan struct{}
+	revoke  func()
 }
 
 func newREST(token string, transport http.RoundTripper) *rest {
-	return &rest{transport: transport, gate: newGate(), session: &discordgo.Session{
+	revoked := make(chan struct{})
+	return &rest{transport: transport, gate: newGate(), revoked: revoked, revoke: sync.OnceFunc(func() { close(revoked) }), session: &discordgo.Session{
 		Token:     "Bot " + token,
-		UserAgent: "DiscordBot (https://github.com/bwmarrin/discordgo, v" + discordgo.VERSION + ")",
+		UserAgent: userAgent,
 		LogLevel:  discordgo.LogError - 1,
 	}}
 }
@@ -84,7 +91,7 @@ func (c *rest) do(ctx context.Context, r request, result any) error {
 func (c *rest) attempt(ctx context.Context, r request, result any) error {
 	contentType, body, err := r.encode()
 	if err == nil && !r.exempt {
-		err = c.gate.admit(r)
+		err = c.admit(r)
 	}
 	if err != nil {
 		return err
@@ -100,14 +107,24 @@ func (c *rest) attempt(ctx context.Context, r request, result any) error {
 	}
 	if !r.exempt {
 		c.gate.observe(r, seen.header, limitOf(err))
-	}
-	if quoted, ok := errors.AsType[*url.Error](err); ok {
-		return quoted.Err // an interaction's URL holds its token
+		if seen.status == http.StatusUnauthorized {
+			c.revoke()
+			return errBadToken
+		}
 	}
 	if err != nil || result == nil {
-		return err
+		return withoutURL(err)
 	}
 	return json.Unmarshal(answer, result)
+}
+
+func (c *rest) admit(r request) error {
+	select {
+	case <-c.revoked:
+		return errBadToken
+	default:
+		return c.gate.admit(r)
+	}
 }
 
 // patiently is do, but waits out a short rate limit.

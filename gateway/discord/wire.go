@@ -2,6 +2,7 @@ package discord
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/bwmarrin/discordgo"
 
@@ -59,6 +60,7 @@ type channel struct {
 	Type   discordgo.ChannelType
 	Guild  snowflake `json:"guild_id"`
 	Parent snowflake `json:"parent_id"`
+	Owner  snowflake `json:"owner_id"` // of a thread
 	Name   string
 	Last   snowflake `json:"last_message_id"`
 }
@@ -111,8 +113,25 @@ type message struct {
 	Content     string
 	Mentions    []user
 	Roles       []snowflake `json:"mention_roles"`
-	Attachments []struct{ Filename string }
+	Attachments []attachment
 	Forwarded   []struct{ Message message } `json:"message_snapshots"`
+}
+
+type attachment struct {
+	ID       snowflake
+	Filename string
+	MIME     string `json:"content_type"`
+	Size     int64
+	URL      string // signed, and good for about a day
+}
+
+// files lists what is attached to m, and to the messages that it forwards.
+func (m message) files() []attachment {
+	all := slices.Clone(m.Attachments)
+	for _, f := range m.Forwarded {
+		all = append(all, f.Message.Attachments...)
+	}
+	return all
 }
 
 // written tells what somebody wrote from Discord's own notices.
@@ -148,7 +167,9 @@ type interaction struct {
 	Message struct{ ID snowflake }
 	Data    struct {
 		Name     string
-		CustomID string `json:"custom_id"`
+		CustomID string                            `json:"custom_id"`
+		Values   []string                          // picked from a menu
+		Fields   []struct{ Component filledInput } `json:"components"`
 		Options  []struct {
 			Name    string
 			Options []struct{ Value string }
@@ -158,4 +179,17 @@ type interaction struct {
 			Members map[snowflake]*member
 		}
 	}
+}
+
+// filledInput is a text input or a select of a submitted form.
+type filledInput struct {
+	Value  string
+	Values []string
+}
+
+func (f filledInput) values() []string {
+	if f.Value != "" {
+		return []string{f.Value}
+	}
+	return append([]string(nil), f.Values...)
 }

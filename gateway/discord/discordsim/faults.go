@@ -34,7 +34,7 @@ type fault struct {
 func (f Fault) fails() bool { return f != Fault{AfterEffect: f.AfterEffect} }
 
 // Fail fails the next n calls of a kind: "create", "edit", "delete", "upload",
-// "start-thread", "list-messages", "get-message", "get-channel", "get-member",
+// "start-thread", "start-post", "rename", "list-messages", "get-message", "get-channel", "get-member",
 // "get-user", "list-guilds", "get-self", "get-application", "get-gateway",
 // "register", "callback", "follow-up", "edit-reply" or "delete-reply".
 func (s *Sim) Fail(kind string, n int, f Fault) {
@@ -48,6 +48,13 @@ func (s *Sim) Hold(kind string) (release func()) {
 	f := &fault{kind: kind, left: 1, release: make(chan time.Time)}
 	s.faults = append(s.faults, f)
 	return sync.OnceFunc(func() { close(f.release) })
+}
+
+// RevokeToken makes Discord reject the bot's token from now on. Open sockets stay
+// open: [Sim.CloseWith] 4004 ends them.
+func (s *Sim) RevokeToken() {
+	defer s.change()()
+	s.revoked = true
 }
 
 // ForgetNonces does what a few minutes would.
@@ -66,13 +73,13 @@ func (s *Sim) nextFault(kind string) fault {
 	return fault{}
 }
 
-func (s *Sim) faultAnswer(header http.Header, r *request, f Fault) answer {
+func (s *Sim) faultAnswer(r *request, f Fault) answer {
 	if f.Hangup {
 		return answer{}
 	}
 	a := failure(cmp.Or(f.Status, http.StatusBadRequest), f.Code, "Simulated failure")
 	if f.RetryAfter > 0 || f.Status == http.StatusTooManyRequests && f.Code == 0 {
-		a = s.tooMany(header, r, cmp.Or(f.RetryAfter, time.Second), f.Global)
+		a = s.tooMany(r, cmp.Or(f.RetryAfter, time.Second), f.Global)
 		if f.Code != 0 {
 			a.body.(object)["code"] = f.Code
 		}

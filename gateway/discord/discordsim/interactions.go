@@ -3,6 +3,7 @@ package discordsim
 import (
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -20,6 +21,12 @@ const (
 
 	commandInteraction = 2
 	clickInteraction   = 3
+	submitInteraction  = 5
+
+	messageResponse = 4
+	deferredMessage = 5
+	deferredUpdate  = 6
+	modalResponse   = 9
 
 	subcommandOption = 1
 	stringOption     = 3
@@ -77,6 +84,7 @@ type interaction struct {
 	id   uint64
 	kind int
 	from *user
+	on   *message // that was clicked
 	made time.Time
 	// heard is set if a connected session got it at once, and tried once a callback came.
 	heard, tried    bool
@@ -124,20 +132,7 @@ func (s *Sim) slash(from ids.User, in uint64, text string) {
 	}})
 }
 
-// Click implements [simtest.Chat].
-func (s *Sim) Click(from ids.User, button simtest.Button) {
-	defer s.change()()
-	in := s.channelOf(button.Post)
-	m := in.find(last(button.Post))
-	if m == nil {
-		m = &message{id: last(button.Post), in: in, author: s.bot}
-	}
-	s.interact(s.user(from), in, clickInteraction, object{
-		"message": s.messageJSON(m, true), "data": object{"component_type": 2, "custom_id": button.Wire},
-	})
-}
-
-func (s *Sim) interact(from *user, in *channel, kind int, event object) {
+func (s *Sim) interact(from *user, in *channel, kind int, event object) *interaction {
 	i := &interaction{id: s.newID(), kind: kind, from: from, made: time.Now()}
 	i.heard = slices.ContainsFunc(s.audience(0), (*session).listening)
 	token := "interaction-token-" + rand.Text()
@@ -150,15 +145,22 @@ func (s *Sim) interact(from *user, in *channel, kind int, event object) {
 		event["guild_id"], event["member"] = str(s.guild), from.member(true)
 	}
 	s.raise("INTERACTION_CREATE", 0, event)
+	return i
 }
 
-// callback takes only the deferring responses, 5 for a command and 6 for a click.
+// responses are the first responses that each kind of interaction takes here.
+var responses = map[int][]int{
+	commandInteraction: {deferredMessage},
+	clickInteraction:   {messageResponse, deferredUpdate, modalResponse},
+	submitInteraction:  {messageResponse, deferredUpdate},
+}
+
 func (s *Sim) callback(r *request) answer {
 	unknown := failure(http.StatusNotFound, 10062, "Unknown interaction")
 	i := s.interactions[r.PathValue("interaction_token")]
 	var body struct {
 		Type int
-		Data struct{ Flags int }
+		Data json.RawMessage
 	}
 	switch err := json.Unmarshal(r.payload, &body); {
 	case i == nil || i.id != num(r.PathValue("interaction_id")), i.acked && s.opts.LoserGetsUnknown:
@@ -167,13 +169,26 @@ func (s *Sim) callback(r *request) answer {
 		return failure(http.StatusBadRequest, 40060, "Interaction has already been acknowledged.")
 	case r.arrived.Sub(i.made) > callbackTime:
 		return unknown
-	case err != nil, body.Type != map[int]int{commandInteraction: 5, clickInteraction: 6}[i.kind]:
+	case err != nil, !slices.Contains(responses[i.kind], body.Type):
 		return s.invalid(r, "the response %s is wrong for this interaction, or not simulated", r.payload)
 	}
-	i.acked = true
-	if i.kind == commandInteraction {
-		i.thinking, i.private, i.original = true, body.Data.Flags&ephemeral != 0, &message{}
+	switch body.Type {
+	case deferredMessage:
+		var data struct{ Flags int }
+		_ = json.Unmarshal(body.Data, &data) // with no data it is public, which its answer is blamed for
+		i.thinking, i.private, i.original = true, data.Flags&ephemeral != 0, &message{}
+	case messageResponse:
+		if a := s.tellAnew(r, body.Data, i); a.status != http.StatusOK {
+			return a
+		}
+	case modalResponse:
+		form := &modal{from: i.on}
+		if err := errors.Join(json.Unmarshal(body.Data, form), form.check()); err != nil {
+			return s.invalid(r, "%v", err)
+		}
+		i.from.form = form
 	}
+	i.acked = true
 	return noContent
 }
 
@@ -203,8 +218,12 @@ func (s *Sim) followUp(r *request) answer {
 	if i.thinking { // the first follow-up takes the place of a deferred response
 		return s.editOriginal(r)
 	}
+	return s.tellAnew(r, r.payload, i)
+}
+
+func (s *Sim) tellAnew(r *request, payload []byte, i *interaction) answer {
 	m := &message{}
-	return s.tell(r, i, m, func() bool { return m.flags&ephemeral != 0 })
+	return s.tell(r, payload, i, m, func() bool { return m.flags&ephemeral != 0 })
 }
 
 func (s *Sim) editOriginal(r *request) answer {
@@ -212,12 +231,12 @@ func (s *Sim) editOriginal(r *request) answer {
 	if i == nil || i.original == nil {
 		return unknownWebhook
 	}
-	return s.tell(r, i, i.original, func() bool { return i.private })
+	return s.tell(r, r.payload, i, i.original, func() bool { return i.private })
 }
 
-func (s *Sim) tell(r *request, i *interaction, m *message, private func() bool) answer {
+func (s *Sim) tell(r *request, payload []byte, i *interaction, m *message, private func() bool) answer {
 	before := m.content
-	w, refusal := s.show(r, r.payload, m)
+	w, refusal := s.show(r, payload, m)
 	if refusal != nil {
 		return *refusal
 	}

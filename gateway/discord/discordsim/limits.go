@@ -47,7 +47,7 @@ func (s *Sim) count(key string, size int, span time.Duration) (left int, wait ti
 	return size - w.used, time.Until(w.ends)
 }
 
-func (s *Sim) limit(header http.Header, r *request) (a answer, stopped bool) {
+func (s *Sim) limit(r *request) (a answer, stopped bool) {
 	if until := s.told[r.method+r.URL.Path]; r.arrived.Before(until) {
 		s.violate("%s: retried %s before its wait ended", r.kind, until.Sub(r.arrived))
 	}
@@ -55,30 +55,30 @@ func (s *Sim) limit(header http.Header, r *request) (a answer, stopped bool) {
 		return answer{}, false
 	}
 	if left, wait := s.count("global", 50, time.Second); left < 0 {
-		return s.tooMany(header, r, wait, true), true
+		return s.tooMany(r, wait, true), true
 	}
 	name, size, span := s.bucketOf(r.kind)
 	if name == "" {
 		return answer{}, false
 	}
 	left, wait := s.count(name+r.PathValue("channel_id"), size, span)
-	header.Set("X-RateLimit-Bucket", name)
-	header.Set("X-RateLimit-Limit", strconv.Itoa(size))
-	header.Set("X-RateLimit-Remaining", strconv.Itoa(max(0, left)))
-	header.Set("X-RateLimit-Reset-After", strconv.FormatFloat(roundUp(wait), 'f', 3, 64))
+	r.answerHeader.Set("X-RateLimit-Bucket", name)
+	r.answerHeader.Set("X-RateLimit-Limit", strconv.Itoa(size))
+	r.answerHeader.Set("X-RateLimit-Remaining", strconv.Itoa(max(0, left)))
+	r.answerHeader.Set("X-RateLimit-Reset-After", strconv.FormatFloat(roundUp(wait), 'f', 3, 64))
 	if left < 0 {
-		return s.tooMany(header, r, wait, false), true
+		return s.tooMany(r, wait, false), true
 	}
 	return answer{}, false
 }
 
-func (s *Sim) tooMany(header http.Header, r *request, wait time.Duration, global bool) answer {
+func (s *Sim) tooMany(r *request, wait time.Duration, global bool) answer {
 	s.told[r.method+r.URL.Path] = time.Now().Add(wait)
-	header.Set("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
-	header.Set("X-RateLimit-Scope", "user")
+	r.answerHeader.Set("Retry-After", strconv.Itoa(int(math.Ceil(wait.Seconds()))))
+	r.answerHeader.Set("X-RateLimit-Scope", "user")
 	if global {
-		header.Set("X-RateLimit-Scope", "global")
-		header.Set("X-RateLimit-Global", "true")
+		r.answerHeader.Set("X-RateLimit-Scope", "global")
+		r.answerHeader.Set("X-RateLimit-Global", "true")
 	}
 	return answer{http.StatusTooManyRequests, object{"message": "You are being rate limited.", "retry_after": roundUp(wait), "global": global}}
 }

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -19,7 +18,7 @@ const nonceLife = 2 * time.Minute
 // write is the body of anything that shows a message. Nil means left out.
 type write struct {
 	Content    *string
-	Components *[]row
+	Components *[]component
 	Flags      *int
 	Allowed    *struct {
 		Parse, Users, Roles []string
@@ -31,16 +30,6 @@ type write struct {
 		Message   string `json:"message_id"`
 		MustExist *bool  `json:"fail_if_not_exists"`
 	} `json:"message_reference"`
-}
-
-type row struct {
-	Type       int `json:"type"`
-	Components []struct {
-		Type     int    `json:"type"`
-		Style    int    `json:"style"`
-		Label    string `json:"label"`
-		CustomID string `json:"custom_id"`
-	} `json:"components"`
 }
 
 var (
@@ -67,7 +56,7 @@ func (s *Sim) show(r *request, payload []byte, m *message) (w write, refusal *an
 	if err != nil {
 		return w, new(s.invalid(r, "%v", err))
 	}
-	if strings.TrimSpace(next.content) == "" && len(next.components) == 0 && next.fileName == "" {
+	if strings.TrimSpace(next.content) == "" && len(next.components) == 0 && len(next.files) == 0 {
 		s.violate("%s: the message is empty", r.kind)
 		return w, new(failure(http.StatusBadRequest, 50006, "Cannot send an empty message"))
 	}
@@ -95,25 +84,6 @@ func checkWrite(w write, m *message) error {
 		return fmt.Errorf("the nonce %q is too long", w.Nonce)
 	case w.Allowed != nil && (len(w.Allowed.Users) > 100 || len(w.Allowed.Users) > 0 && slices.Contains(w.Allowed.Parse, "users")):
 		return errors.New("allowed_mentions lists too many users, or lists some and parses all")
-	}
-	return nil
-}
-
-func checkRows(rows []row) error {
-	if len(rows) > 5 {
-		return fmt.Errorf("%d rows of buttons", len(rows))
-	}
-	seen := map[string]bool{}
-	for _, r := range rows {
-		if r.Type != 1 || len(r.Components) == 0 || len(r.Components) > 5 {
-			return fmt.Errorf("a row of type %d with %d components", r.Type, len(r.Components))
-		}
-		for _, b := range r.Components {
-			if b.Type != 2 || b.Style < 1 || b.Style > 4 || !fits(b.Label, 80) || !fits(b.CustomID, 100) || seen[b.CustomID] {
-				return fmt.Errorf("a bad or repeated button %+v", b)
-			}
-			seen[b.CustomID] = true
-		}
 	}
 	return nil
 }
@@ -150,9 +120,10 @@ func (s *Sim) notify(w write, m *message) {
 }
 
 var (
-	noPermission = failure(http.StatusForbidden, 50013, "Missing Permissions")
-	threadLocked = failure(http.StatusForbidden, 160005, "Thread is locked")
-	addressed    = regexp.MustCompile(`(?s)^<@(\d+)> (.*)`)
+	noPermission   = failure(http.StatusForbidden, 50013, "Missing Permissions")
+	threadLocked   = failure(http.StatusForbidden, 160005, "Thread is locked")
+	threadArchived = failure(http.StatusBadRequest, 50083, "Thread is archived")
+	addressed      = regexp.MustCompile(`(?s)^<@(\d+)> (.*)`)
 )
 
 func (s *Sim) createMessage(r *request) answer {
@@ -163,10 +134,13 @@ func (s *Sim) createMessage(r *request) answer {
 		return noPermission
 	case c.locked:
 		return threadLocked
-	case len(r.file) > maxUpload:
+	case len(r.file.Content) > maxUpload:
 		return failure(http.StatusRequestEntityTooLarge, 40005, "Request entity too large")
 	}
-	m := &message{in: r.channel, author: s.bot, fileName: r.fileName, file: r.file}
+	m := &message{in: r.channel, author: s.bot}
+	if r.file.Name != "" {
+		s.attach(m, r.file)
+	}
 	w, refusal := s.show(r, r.payload, m)
 	if refusal != nil {
 		return *refusal
@@ -200,7 +174,7 @@ func (s *Sim) frozen(m *message) *answer {
 	case m.in.locked:
 		return &threadLocked
 	case m.in.archived:
-		return new(failure(http.StatusBadRequest, 50083, "Thread is archived"))
+		return &threadArchived
 	}
 	return nil
 }
@@ -227,27 +201,6 @@ func (s *Sim) deleteMessage(r *request) answer {
 	}
 	r.message.remove()
 	return noContent
-}
-
-func (s *Sim) startThread(r *request) answer {
-	var body struct {
-		Name    string
-		Minutes int `json:"auto_archive_duration"`
-	}
-	err := json.Unmarshal(r.payload, &body)
-	switch {
-	case err != nil || !slices.Contains([]int{0, 60, 1440, 4320, 10080}, body.Minutes):
-		return s.invalid(r, "%s", r.payload)
-	case !fits(body.Name, 100), !s.opts.NamesInCodePoints && len(utf16.Encode([]rune(body.Name))) > 100:
-		return s.invalid(r, "the name %q is empty or too long", body.Name)
-	case r.channel.kind != textChannel:
-		return failure(http.StatusBadRequest, 50024, "Cannot execute action on this channel type")
-	case r.channel.denies(StartThreads):
-		return noPermission
-	case s.channels[r.message.id] != nil:
-		return failure(http.StatusBadRequest, 160004, "A thread has already been created for this message")
-	}
-	return answer{http.StatusCreated, s.channelJSON(s.hangThread(r.message, s.bot, body.Name))}
 }
 
 func (s *Sim) getMessage(r *request) answer {

@@ -18,6 +18,7 @@ type user struct {
 	bot   bool
 	roles []string
 	dm    *channel
+	form  *modal
 }
 
 func (s *Sim) addUser(name string, bot bool) *user {
@@ -51,6 +52,7 @@ type channel struct {
 	kind     int
 	name     string
 	parent   *channel // of a thread
+	owner    *user    // of a thread
 	messages []*message
 	lastID   uint64
 
@@ -58,12 +60,11 @@ type channel struct {
 	denied           Permission
 }
 
-func (s *Sim) addChannel(id uint64, kind int, name string, parent *channel) *channel {
-	c := &channel{id: id, kind: kind, name: name, parent: parent}
-	s.channels[id] = c
-	if parent != nil {
+func (s *Sim) addChannel(c *channel) *channel {
+	s.channels[c.id] = c
+	if c.parent != nil {
 		s.raise("THREAD_CREATE", intentGuilds, s.channelJSON(c))
-	} else if kind != dmChannel {
+	} else if c.kind != dmChannel {
 		s.raise("CHANNEL_CREATE", intentGuilds, s.channelJSON(c))
 	}
 	return c
@@ -99,11 +100,13 @@ func (s *Sim) channelJSON(c *channel) object {
 	}
 	if c.parent != nil {
 		o["parent_id"], o["thread_metadata"] = str(c.parent.id), object{"archived": c.archived, "locked": c.locked}
+		o["owner_id"] = str(c.owner.id)
 	}
 	return o
 }
 
 const (
+	renamedMessage = 4
 	replyMessage   = 19
 	starterMessage = 21
 
@@ -117,16 +120,15 @@ type message struct {
 	in         *channel
 	author     *user
 	content    string
-	components []row
+	components []component
 	flags      int
 	replyTo    *message
 	pingsReply bool
 	nonce      string
 	made       time.Time
 	extra      object
-
-	fileName, file string
-	edits          int
+	files      []uint64
+	edits      int
 }
 
 func (m *message) ID() ids.Message { return ids.Message(fmt.Sprintf("discord:%d/%d", m.in.id, m.id)) }
@@ -187,13 +189,11 @@ func (s *Sim) messageJSON(m *message, contentIntent bool) object {
 	o := object{
 		"id": str(m.id), "type": m.kind, "channel_id": str(m.in.id), "author": m.author.json(), "flags": m.flags,
 		"timestamp": m.made.UTC().Format(time.RFC3339Nano), "mentions": mentions, "mention_roles": tokens(roleToken, m.content),
-		"content": "", "attachments": []object{}, "components": []row{}, "embeds": []object{},
+		"content": "", "attachments": []object{}, "components": []component{}, "embeds": []object{},
 	}
 	if contentIntent || m.in.kind == dmChannel || m.author == s.bot || slices.Contains(mentioned, str(s.bot.id)) {
-		o["content"], o["components"] = m.content, append([]row{}, m.components...)
-		if m.fileName != "" {
-			o["attachments"] = []object{{"id": str(m.id), "filename": strings.ReplaceAll(m.fileName, " ", "_"), "size": len(m.file)}}
-		}
+		o["content"], o["components"] = m.content, append([]component{}, m.components...)
+		o["attachments"] = s.attachmentsJSON(m)
 		maps.Copy(o, m.extra)
 	}
 	if m.replyTo != nil {

@@ -50,7 +50,7 @@ func (s *Sim) AddVoiceChannel(name string) ids.Channel { return s.newChannel(voi
 
 func (s *Sim) newChannel(kind int, name string) ids.Channel {
 	defer s.change()()
-	return ids.Channel("discord:" + str(s.addChannel(s.newID(), kind, name, nil).id))
+	return ids.Channel("discord:" + str(s.addChannel(&channel{id: s.newID(), kind: kind, name: name}).id))
 }
 
 // Permission is a set of things that the bot may do in a channel and its threads.
@@ -94,18 +94,10 @@ func (s *Sim) StartThread(from ids.User, in ids.Channel, text string) simtest.Se
 	return s.sent(m)
 }
 
-func (s *Sim) hangThread(from *message, by *user, name string) *channel {
-	thread := s.addChannel(from.id, publicThread, name, from.in)
-	s.add(&message{in: thread, kind: starterMessage, author: by})
-	return thread
-}
-
 // ForumPost starts a post. To mention the bot, put [Sim.At] in the text.
 func (s *Sim) ForumPost(from ids.User, forum ids.Channel, title, text string) simtest.Sent {
 	defer s.change()()
-	post := s.addChannel(s.newID(), publicThread, title, s.channel(last(forum)))
-	post.parent.lastID = post.id
-	return s.sent(s.add(&message{id: post.id, in: post, author: s.user(from), content: text}))
+	return s.sent(s.addPost(s.channel(last(forum)), title, &message{author: s.user(from), content: text}))
 }
 
 // Reply implements [simtest.Chat]. If the thread is not there yet, the person starts it.
@@ -134,7 +126,7 @@ func (s *Sim) DM(from ids.User, text string) simtest.Sent {
 	defer s.change()()
 	u := s.user(from)
 	if u.dm == nil {
-		u.dm = s.addChannel(s.newID(), dmChannel, "", nil)
+		u.dm = s.addChannel(&channel{id: s.newID(), kind: dmChannel})
 	}
 	return s.sent(s.add(&message{in: u.dm, author: u, content: text}))
 }

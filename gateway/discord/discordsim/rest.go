@@ -37,6 +37,8 @@ var routeTable = []route{
 	{"PATCH", "/channels/{channel_id}/messages/{message_id}", "edit", (*Sim).editMessage},
 	{"DELETE", "/channels/{channel_id}/messages/{message_id}", "delete", (*Sim).deleteMessage},
 	{"POST", "/channels/{channel_id}/messages/{message_id}/threads", "start-thread", (*Sim).startThread},
+	{"POST", "/channels/{channel_id}/threads", "start-post", (*Sim).startPost},
+	{"PATCH", "/channels/{channel_id}", "rename", (*Sim).rename},
 	{"PUT", "/applications/{application_id}/commands", "register", (*Sim).register},
 	{"POST", "/interactions/{interaction_id}/{interaction_token}/callback", "callback", (*Sim).callback},
 	{"POST", "/webhooks/{webhook_id}/{webhook_token}", "follow-up", (*Sim).followUp},
@@ -47,9 +49,10 @@ var routeTable = []route{
 type request struct {
 	*http.Request
 	route
-	arrived        time.Time
-	payload        []byte
-	fileName, file string
+	arrived      time.Time
+	payload      []byte
+	file         simtest.File
+	answerHeader http.Header
 	// These are what the path names, if it does.
 	channel *channel
 	message *message
@@ -81,7 +84,7 @@ func (s *Sim) routes() http.Handler {
 	mux := http.NewServeMux()
 	for _, route := range routeTable {
 		mux.HandleFunc(route.method+" /api/v10"+route.path, func(w http.ResponseWriter, r *http.Request) {
-			s.serve(w, &request{Request: r, route: route, arrived: time.Now()})
+			s.serve(w, &request{Request: r, route: route, arrived: time.Now(), answerHeader: w.Header()})
 		})
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -100,7 +103,7 @@ func (s *Sim) serve(w http.ResponseWriter, r *request) {
 	malformed := r.parse(raw)
 	s.pause(r, time.After(s.opts.Latency/2))
 
-	status, body, f := s.apply(w.Header(), r, malformed)
+	status, body, f := s.apply(r, malformed)
 
 	if f.release != nil {
 		s.pause(r, f.release)
@@ -122,37 +125,37 @@ func (s *Sim) pause(r *request, until <-chan time.Time) {
 }
 
 // apply carries a request out, unless a check, a limit or a fault stops it.
-func (s *Sim) apply(header http.Header, r *request, malformed error) (status int, body []byte, f fault) {
+func (s *Sim) apply(r *request, malformed error) (status int, body []byte, f fault) {
 	defer s.change()()
 	s.noteCallback(r)
-	a, stopped := s.admit(header, r, malformed)
+	a, stopped := s.admit(r, malformed)
 	if !stopped {
 		if f = s.nextFault(r.kind); f.AfterEffect || !f.fails() {
 			a = s.resolve(r)
 		}
 		if f.fails() {
-			a = s.faultAnswer(header, r, f.Fault)
+			a = s.faultAnswer(r, f.Fault)
 		}
 	}
 	s.calls = append(s.calls, simtest.Call{Kind: r.kind, Status: a.status, At: time.Now()})
 	if page, isPage := a.body.(string); isPage {
-		header.Set("Content-Type", "text/html")
+		r.answerHeader.Set("Content-Type", "text/html")
 		body = []byte(page)
 	} else if a.body != nil {
-		header.Set("Content-Type", "application/json")
+		r.answerHeader.Set("Content-Type", "application/json")
 		body, _ = json.Marshal(a.body)
 	}
 	return a.status, body, f
 }
 
-func (s *Sim) admit(header http.Header, r *request, malformed error) (a answer, stopped bool) {
+func (s *Sim) admit(r *request, malformed error) (a answer, stopped bool) {
 	if !strings.HasPrefix(r.UserAgent(), "DiscordBot (") {
 		s.violate("%s: the user agent is %q", r.kind, r.UserAgent())
 	}
-	if !r.byToken() && r.Header.Get("Authorization") != "Bot "+s.token {
+	if !r.byToken() && (s.revoked || r.Header.Get("Authorization") != "Bot "+s.token) {
 		return failure(http.StatusUnauthorized, 0, "401: Unauthorized"), true
 	}
-	if a, stopped = s.limit(header, r); stopped {
+	if a, stopped = s.limit(r); stopped {
 		return a, true
 	}
 	if malformed != nil {
@@ -221,10 +224,10 @@ func (r *request) parseForm(form *multipart.Reader) error {
 			return err
 		case part.FormName() == "payload_json":
 			r.payload = data
-		case part.FormName() == "files[0]" && part.FileName() != "":
-			r.fileName, r.file = part.FileName(), string(data)
+		case part.FormName() == "files[0]" && part.FileName() != "" && len(data) > 0:
+			r.file = simtest.File{Name: part.FileName(), MIME: part.Header.Get("Content-Type"), Content: string(data)}
 		default:
-			return fmt.Errorf("unexpected form field %q", part.FormName())
+			return fmt.Errorf("unexpected or empty form field %q", part.FormName())
 		}
 	}
 }

@@ -89,7 +89,7 @@ func (s *Sim) greet(l *link, op int, g greeting) {
 	case l.session != nil:
 		s.violate("a second identify or resume on one socket")
 		l.close(4005)
-	case strings.TrimPrefix(g.Token, "Bot ") != s.token:
+	case s.revoked, strings.TrimPrefix(g.Token, "Bot ") != s.token:
 		l.close(4004)
 	case s.interrupt != nil:
 		l.send(s.interrupt)

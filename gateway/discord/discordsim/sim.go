@@ -1,5 +1,5 @@
 // Package discordsim is a strict Discord, at the wire, for tests: one guild, one
-// bot, the REST calls that a chat bot needs, and the gateway socket.
+// bot, the REST calls that a chat bot needs, the file host and the gateway socket.
 //
 // It shares no code with the adapter or its library. It follows Discord's
 // documentation; where that is silent, [Options] chooses.
@@ -74,6 +74,8 @@ type Sim struct {
 	calls        []simtest.Call
 	violations   []string
 	faults       []*fault
+	revoked      bool
+	files
 	limits
 	gateway
 }
@@ -90,6 +92,7 @@ func New(t testing.TB, net *simtest.Network, opts Options) *Sim {
 		t: t, opts: opts, ended: make(chan struct{}),
 		users: map[uint64]*user{}, roles: map[uint64]string{}, channels: map[uint64]*channel{},
 		nonces: map[string]*message{}, interactions: map[string]*interaction{}, private: map[uint64][]string{},
+		files:   files{attached: map[uint64]simtest.File{}, signature: "first"},
 		limits:  limits{windows: map[string]*window{}, told: map[string]time.Time{}},
 		gateway: gateway{links: map[*link]bool{}, identifiesLeft: dailyIdentifies},
 	}
@@ -100,6 +103,7 @@ func New(t testing.TB, net *simtest.Network, opts Options) *Sim {
 	s.token = base64.RawURLEncoding.EncodeToString([]byte(str(s.bot.id))) + ".simulated.not-a-real-token"
 
 	net.Serve("discord.com", s.routes())
+	net.Serve(fileHost, http.HandlerFunc(s.serveFile))
 	net.Serve(gatewayHost, http.HandlerFunc(s.serveSocket))
 	net.Serve(resumeHost, http.HandlerFunc(s.serveSocket))
 	t.Cleanup(func() {

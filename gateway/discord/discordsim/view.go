@@ -52,12 +52,11 @@ func (s *Sim) posts(in ids.Thread) (posts []simtest.Post) {
 		if m.author != s.bot || m.kind != 0 {
 			continue
 		}
-		post := simtest.Post{ID: m.ID(), FileName: m.fileName, File: m.file, Edits: m.edits}
+		post := simtest.Post{ID: m.ID(), Edits: m.edits}
 		post.Body, post.Notes = s.read(m.content)
-		for _, r := range m.components {
-			for _, b := range r.Components {
-				post.Buttons = append(post.Buttons, simtest.Button{Post: m.ID(), Label: b.Label, Wire: b.CustomID})
-			}
+		post.Menus, post.Buttons = m.controls()
+		for _, id := range m.files {
+			post.FileName, post.File = s.attached[id].Name, s.attached[id].Content
 		}
 		posts = append(posts, post)
 	}
@@ -108,7 +107,7 @@ func (s *Sim) Pings() []string {
 	return slices.Clone(s.pings)
 }
 
-// Calls implements [simtest.Chat]. The kinds of its own are those that [Sim.Fail] lists.
+// Calls implements [simtest.Chat]. The kinds of its own are "download" and those that [Sim.Fail] lists.
 func (s *Sim) Calls() []simtest.Call {
 	s.mu.Lock()
 	defer s.mu.Unlock()
