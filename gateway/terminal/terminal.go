@@ -10,6 +10,7 @@ package terminal
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"io"
 	"os"
 	"time"
@@ -68,10 +69,9 @@ func (*Platform) Limits() gateway.Limits {
 	}
 }
 
-// Open posts in the only thread there is.
-func (p *Platform) Open(ctx context.Context, _ ids.Channel, _ string, root gateway.Post) (ids.Thread, ids.Message, error) {
-	id, err := p.Create(ctx, gateway.Destination{Thread: p.thread, Nonce: rand.Text()}, root)
-	return p.thread, id, err
+// Open fails, since there is one conversation.
+func (*Platform) Open(context.Context, ids.Channel, string, gateway.Post) (ids.Thread, ids.Message, error) {
+	return "", "", gateway.ErrNoThreads
 }
 
 // Create shows a post. The threads of earlier runs are gone: a card of theirs
@@ -101,6 +101,14 @@ func (p *Platform) Edit(_ context.Context, id ids.Message, post gateway.Post) er
 // Delete removes as much of a post as is not yet in the scroll-back.
 func (p *Platform) Delete(_ context.Context, id ids.Message) error {
 	return p.board.edit(id, gateway.Post{})
+}
+
+// Rename does nothing, since the thread has no title.
+func (*Platform) Rename(context.Context, ids.Thread, string) error { return nil }
+
+// Download fails, since no message from here has an attachment.
+func (*Platform) Download(context.Context, gateway.Attachment, int64) ([]byte, error) {
+	return nil, errors.New("a terminal has no attachments")
 }
 
 // History is empty, since nobody else writes here.

@@ -35,6 +35,9 @@ type Sandbox struct {
 type Spec struct {
 	// Argv is looked up in this process's PATH, which the agent should get too.
 	Argv []string
+	// Programs are further command lines that the agent will start, such as MCP
+	// servers. What they need is made readable, as it is for Argv.
+	Programs [][]string
 	// Dir is the working directory. It must be visible.
 	Dir                        string
 	Writable, Readable, Hidden []string

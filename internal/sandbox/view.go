@@ -70,6 +70,9 @@ func newView(spec Spec, command []string) (*view, error) {
 		v.need(os.Getenv(name))
 	}
 	v.needCommand(command, maxInterpreters)
+	for _, program := range spec.Programs {
+		v.needCommand(program, maxInterpreters)
+	}
 	v.pinParents()
 	return v, nil
 }

@@ -124,8 +124,7 @@ func (m *Manager) collect(ctx context.Context, s *slot, lastUse time.Time) error
 	}
 	patch, err := m.changes(ctx, s, rec, nil)
 	if errors.Is(err, ErrTooLarge) {
-		// One build product should not cost the thread its edits.
-		patch, err = m.changes(ctx, s, rec, func(n node) bool { return n.isFile() && n.stat.Size > m.bounds.smallFile })
+		patch, err = m.changes(ctx, s, rec, m.bounds.isLarge)
 	}
 	switch {
 	case ctx.Err() != nil:

@@ -36,12 +36,8 @@ type Patch struct {
 func (m *Manager) Diff(ctx context.Context, thread ids.Thread) (patch Patch, err error) {
 	err = m.locked(ctx, digest(string(thread)), func(s *slot) error {
 		rec, err := s.record()
-		switch {
-		case err != nil:
-		case rec.Collected:
-			patch, err = s.keptPatch(rec)
-		default:
-			patch, err = m.changes(ctx, s, rec, nil)
+		if err == nil {
+			patch, err = m.patch(ctx, s, rec, nil)
 		}
 		return err
 	})
@@ -49,6 +45,13 @@ func (m *Manager) Diff(ctx context.Context, thread ids.Thread) (patch Patch, err
 		return Patch{}, fmt.Errorf("read the thread's changes: %w", err)
 	}
 	return patch, nil
+}
+
+func (m *Manager) patch(ctx context.Context, s *slot, rec record, skip func(node) bool) (Patch, error) {
+	if rec.Collected {
+		return s.keptPatch(rec)
+	}
+	return m.changes(ctx, s, rec, skip)
 }
 
 func (s *slot) keptPatch(rec record) (patch Patch, err error) {
@@ -123,7 +126,7 @@ func (m *Manager) clearScratch(s *slot) {
 // copy, and only for the names. A broken index just means that there are none.
 func (m *Manager) staged(ctx context.Context, s *slot, g git, base listing) map[string]bool {
 	index := filepath.Join(s.scratch(), "their-index")
-	err := copyIndex(s.checkout(), index)
+	err := reach(s.checkout(), ".git/index", func(n node) error { return copyIndex(n, index) })
 	var names string
 	if err == nil {
 		names, err = g.with("GIT_INDEX_FILE="+index).run(ctx, nil, "ls-files", "-z")
@@ -145,18 +148,7 @@ func (m *Manager) staged(ctx context.Context, s *slot, g git, base listing) map[
 	return staged
 }
 
-func copyIndex(checkout, to string) error {
-	n := topNode(checkout)
-	for _, name := range []string{".git", "index"} {
-		dir, err := n.openDir()
-		if err != nil {
-			return err
-		}
-		defer dir.Close()
-		if n, err = n.child(dir, name); err != nil {
-			return err
-		}
-	}
+func copyIndex(n node, to string) error {
 	if !n.isFile() || n.stat.Size > maxListing {
 		return errors.New("it is not a file of a sane size")
 	}

@@ -82,7 +82,7 @@ func (l listing) deleted(omitted []string) []string {
 	var gone []string
 	for name, t := range l {
 		if !t.seen && t.mode != modeDir && !slices.ContainsFunc(lineage(name), func(p string) bool {
-			return unknown[p] || path.Base(p) == anvilDir
+			return unknown[p] || isAside(path.Base(p))
 		}) {
 			gone = append(gone, name)
 		}

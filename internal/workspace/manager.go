@@ -1,12 +1,15 @@
 // Package workspace gives each thread a private clone of a repository, reads
-// the thread's changes out of it, and collects it when it is old.
+// the thread's changes out of it, carries it to another state directory as a
+// snapshot, and collects it when it is old.
 //
 // It keeps this in the state directory:
 //
 //	mirrors/<source>/            one branch of a source; never pruned
 //	workspaces/<thread>/
 //	    record.json              written last, so a half-made workspace has none
-//	    kept.patch               the changes of a collected workspace
+//	    kept.patch               the changes of a collected or restored workspace
+//	    home.tar.gz              the agent's files, from Restore until Acquire
+//	    stamp                    the caller's note of how current this is
 //	    root/checkout, root/home the agent's
 //
 // Once an agent has had it, everything under root is hostile. Git is never
@@ -39,7 +42,7 @@ var (
 	ErrOtherRepo = errors.New("the thread's workspace holds another repo")
 	// ErrDiskFull means that the workspaces in use already exceed the disk cap.
 	ErrDiskFull = errors.New("the workspaces in use fill the disk cap")
-	// ErrTooLarge means that a patch, or the copy of a folder, would pass its bound in size or time.
+	// ErrTooLarge means that a file, a patch or the copy of a folder would pass its bound in size or time.
 	ErrTooLarge = errors.New("too large")
 	// ErrLost means that the thread's changes, or some of them, are gone.
 	ErrLost = errors.New("changes were lost")

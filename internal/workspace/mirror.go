@@ -51,10 +51,7 @@ func (m *mirror) refresh(ctx context.Context) (tip, error) {
 	}
 
 	began := time.Now()
-	var known tip
-	if readJSON(m.tipFile(), &known) != nil {
-		known = tip{} // fetched anew below
-	}
+	known := m.known()
 	now, err := m.update(ctx, known)
 	switch {
 	case ctx.Err() != nil:
@@ -74,6 +71,23 @@ func (m *mirror) refresh(ctx context.Context) (tip, error) {
 		m.validUntil = time.Now().Add(freshFor)
 	}
 	return now, err
+}
+
+// expire makes the next refresh ask the source.
+func (m *mirror) expire(ctx context.Context) {
+	if m.lock.Acquire(ctx, 1) == nil { // or else that refresh fails as well
+		defer m.lock.Release(1)
+		m.validUntil = time.Time{}
+	}
+}
+
+// known returns the tip that was fetched last, if that can be read.
+func (m *mirror) known() tip {
+	var known tip
+	if readJSON(m.tipFile(), &known) != nil {
+		return tip{}
+	}
+	return known
 }
 
 func (m *mirror) tipFile() string { return filepath.Join(m.dir, "tip.json") }

@@ -14,6 +14,9 @@ import (
 // anvilDir is where Anvil keeps its own files in a checkout.
 const anvilDir = ".brokk"
 
+// isAside reports whether a name, at any depth, is never among a thread's changes.
+func isAside(name string) bool { return name == anvilDir || name == attachmentsDir }
+
 // bounds limit the work of one patch, or one copy of a folder.
 type bounds struct {
 	files     int
@@ -28,6 +31,10 @@ var defaultBounds = bounds{files: 50_000, bytes: 512 << 20, patch: 32 << 20, sma
 func (b bounds) deadline(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, b.time, fmt.Errorf("%w: it took over %s", ErrTooLarge, b.time))
 }
+
+// isLarge picks what to leave out of changes that are too large as a whole: one
+// build product should not cost the thread its edits.
+func (b bounds) isLarge(n node) bool { return n.isFile() && n.stat.Size > b.smallFile }
 
 // scan copies the files of a tree that differ from a base, and are not ignored,
 // to a directory of ours. Git works on that copy, which holds no repository,
@@ -85,7 +92,7 @@ func (sc *scan) enter(ctx context.Context, n node) error {
 }
 
 func (sc *scan) visit(ctx context.Context, n node) error {
-	if strings.EqualFold(n.name, ".git") || n.name == anvilDir || !n.isDir() && !n.isFile() && !n.isLink() {
+	if strings.EqualFold(n.name, ".git") || isAside(n.name) || !n.isDir() && !n.isFile() && !n.isLink() {
 		return nil
 	}
 	old := sc.base[n.path]

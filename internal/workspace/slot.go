@@ -27,18 +27,22 @@ type record struct {
 	Repo      string `json:"repo"`
 	Mirror    string `json:"mirror"`
 	Base      tip    `json:"base"`
-	Collected bool   `json:"collected,omitempty"`
+	Collected bool   `json:"collected,omitempty"` // or restored, and not yet built
 	Kept      Counts `json:"kept,omitzero"`
 	Lost      string `json:"lost,omitempty"` // why the kept patch is not the whole story
 	// Failures counts the collections that could not save the changes.
 	Failures int `json:"failures,omitempty"`
 }
 
+const homePath = "root/home"
+
 func (s *slot) root() string       { return filepath.Join(s.dir, "root") }
 func (s *slot) checkout() string   { return filepath.Join(s.root(), "checkout") }
-func (s *slot) home() string       { return filepath.Join(s.root(), "home") }
+func (s *slot) home() string       { return filepath.Join(s.dir, homePath) }
 func (s *slot) scratch() string    { return filepath.Join(s.dir, "scratch") }
 func (s *slot) patchFile() string  { return filepath.Join(s.dir, "kept.patch") }
+func (s *slot) homeFile() string   { return filepath.Join(s.dir, "home.tar.gz") }
+func (s *slot) stampFile() string  { return filepath.Join(s.dir, "stamp") }
 func (s *slot) recordFile() string { return filepath.Join(s.dir, "record.json") }
 
 func (s *slot) record() (record, error) {

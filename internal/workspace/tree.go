@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -131,29 +132,51 @@ const maxPath = unix.PathMax - 512
 // survey visits all under top, down to maxPath. On its way it unlocks the
 // directories that lack one of the permissions in need.
 func survey(ctx context.Context, top string, need fs.FileMode, visit func(node) error) error {
-	var enter func(n node) error
-	enter = func(n node) error {
+	err := topNode(top).walkBelow(ctx, func(n node) error {
+		if n.isDir() && fs.FileMode(n.stat.Mode)&need != need {
+			if err := unlock(top, n.path); err != nil {
+				return err
+			}
+		}
+		return visit(n)
+	})
+	if vanished(err) {
+		return nil
+	}
+	return err
+}
+
+// walk visits n and all under it, down to maxPath.
+func (n node) walk(ctx context.Context, visit func(node) error) error {
+	if err := visit(n); err != nil || !n.isDir() || n.tooDeep() {
+		return err
+	}
+	return n.walkBelow(ctx, visit)
+}
+
+func (n node) walkBelow(ctx context.Context, visit func(node) error) error {
+	dir, err := n.openDir()
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return n.each(ctx, dir, func(c node) error { return c.walk(ctx, visit) })
+}
+
+// reach visits the node at a clean path from top.
+func reach(top, to string, visit func(node) error) error {
+	n := topNode(top)
+	for name := range strings.SplitSeq(to, "/") {
 		dir, err := n.openDir()
 		if err != nil {
 			return err
 		}
 		defer dir.Close()
-		return n.each(ctx, dir, func(c node) error {
-			if c.isDir() && fs.FileMode(c.stat.Mode)&need != need {
-				if err := unlock(top, c.path); err != nil {
-					return err
-				}
-			}
-			if err := visit(c); err != nil || !c.isDir() || c.tooDeep() {
-				return err
-			}
-			return enter(c)
-		})
+		if n, err = n.child(dir, name); err != nil {
+			return err
+		}
 	}
-	if err := enter(topNode(top)); !vanished(err) {
-		return err
-	}
-	return nil
+	return visit(n)
 }
 
 func (n node) tooDeep() bool { return len(n.path) > maxPath }

@@ -30,7 +30,8 @@ type Workspace struct {
 	// ReadOnly is set for the copy of a folder without commits, whose changes
 	// could not be handed back.
 	ReadOnly bool
-	// Fresh is set if this call made the workspace, so Home is empty.
+	// Fresh is set if this call made the workspace with an empty Home. One that
+	// got the agent's files from a snapshot is not fresh.
 	Fresh bool
 	// Stale says why this call had to start from the last known commit. It is
 	// written for the operator, and may name host paths.
@@ -46,7 +47,7 @@ type Workspace struct {
 func (w *Workspace) Release() { w.release() }
 
 // Acquire opens the thread's workspace, or makes it, and pins it until Release.
-// A collected workspace is rebuilt at its old base with its changes.
+// A collected or restored workspace is rebuilt at its old base with its changes.
 func (m *Manager) Acquire(ctx context.Context, thread ids.Thread, repo string) (*Workspace, error) {
 	w := &Workspace{}
 	err := m.locked(ctx, digest(string(thread)), func(s *slot) error {
@@ -97,6 +98,10 @@ func (m *Manager) openOrMake(ctx context.Context, s *slot, repo string, w *Works
 	old, err := s.record()
 	switch {
 	case errors.Is(err, ErrNoWorkspace):
+		// A crash may have left a stamp, or half of a snapshot.
+		if err := s.erase(ctx); err != nil {
+			return record{}, err
+		}
 	case err != nil:
 		return record{}, err
 	case old.Repo != repo:
@@ -144,17 +149,12 @@ func (m *Manager) reopen(ctx context.Context, s *slot, mir *mirror, rec record) 
 // build makes a workspace: at the base of old if that can be had, and else at
 // the source's tip.
 func (m *Manager) build(ctx context.Context, s *slot, mir *mirror, old record, w *Workspace) (record, error) {
-	w.Fresh = true
 	s.size.Store(0)
-	rec := record{Repo: old.Repo, Mirror: old.Mirror, Base: old.Base}
-	if !m.hasBase(ctx, old) {
-		base, err := mir.refresh(ctx)
-		if errors.Is(err, ErrStale) {
-			w.Stale = err
-		} else if err != nil {
-			return rec, err
-		}
-		rec = record{Repo: mir.repo, Mirror: filepath.Base(mir.dir), Base: base}
+	rec, err := m.findBase(ctx, mir, old)
+	if errors.Is(err, ErrStale) {
+		w.Stale = err
+	} else if err != nil {
+		return rec, err
 	}
 	if err := removeTree(ctx, s.root()); err != nil {
 		return rec, err
@@ -165,30 +165,65 @@ func (m *Manager) build(ctx context.Context, s *slot, mir *mirror, old record, w
 	if err := m.fill(ctx, s, mir.source, rec); err != nil {
 		return rec, err
 	}
+	if w.Fresh, err = m.fillHome(s); err != nil {
+		return rec, err
+	}
 	if old.Lost != "" {
 		w.Lost = fmt.Errorf("%w: %s", ErrLost, old.Lost)
 	}
+	spent := []string{s.homeFile(), s.patchFile()}
 	if old.Kept.Files > 0 {
-		if err := m.restore(ctx, s); ctx.Err() != nil {
+		if err := m.applyKept(ctx, s); ctx.Err() != nil {
 			return rec, context.Cause(ctx)
 		} else if err != nil {
 			m.log.Warn("a kept patch does not apply", "patch", s.patchFile(), "error", err)
 			w.Lost = fmt.Errorf("%w: the kept patch no longer applies", ErrLost)
-			return rec, writeJSON(s.recordFile(), rec)
+			spent = spent[:1] // the operator may still want the patch
 		}
 	}
 	if err := writeJSON(s.recordFile(), rec); err != nil {
 		return rec, err
 	}
-	return rec, os.RemoveAll(s.patchFile())
+	for _, file := range spent {
+		err = errors.Join(err, os.RemoveAll(file))
+	}
+	return rec, err
 }
 
-func (m *Manager) hasBase(ctx context.Context, rec record) bool {
-	if rec.Base.Commit == "" {
+// findBase returns the record for a workspace that takes the place of old. It is
+// of use with an ErrStale too.
+func (m *Manager) findBase(ctx context.Context, mir *mirror, old record) (record, error) {
+	if m.hasCommit(ctx, old.Mirror, old.Base.Commit) {
+		return record{Repo: old.Repo, Mirror: old.Mirror, Base: old.Base}, nil
+	}
+	if old.Base.Commit != "" {
+		mir.expire(ctx) // another replica may have seen a later commit
+	}
+	base, err := mir.refresh(ctx)
+	rec := record{Repo: mir.repo, Mirror: filepath.Base(mir.dir), Base: base}
+	if m.hasCommit(ctx, rec.Mirror, old.Base.Commit) {
+		rec.Base.Commit = old.Base.Commit
+	}
+	return rec, err
+}
+
+func (m *Manager) hasCommit(ctx context.Context, mirror, id string) bool {
+	if id == "" {
 		return false
 	}
-	_, err := m.git.on(m.mirrorDir(rec.Mirror)).run(ctx, nil, "cat-file", "-e", rec.Base.Commit)
-	return err == nil
+	found, err := m.git.on(m.mirrorDir(mirror)).run(ctx, nil, "rev-parse", "--verify", id+"^{commit}")
+	return err == nil && found == id+"\n"
+}
+
+// fillHome unpacks the files of a restored snapshot, and reports whether there were none.
+func (m *Manager) fillHome(s *slot) (empty bool, err error) {
+	packed, err := os.ReadFile(s.homeFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	return false, unpackFiles(packed, m.bounds, s.home())
 }
 
 func (m *Manager) fill(ctx context.Context, s *slot, src *source, rec record) error {
@@ -226,7 +261,9 @@ func (m *Manager) clone(ctx context.Context, s *slot, rec record) error {
 	return err
 }
 
-func (m *Manager) restore(ctx context.Context, s *slot) error {
+func (m *Manager) applyKept(ctx context.Context, s *slot) error {
+	ctx, cancel := m.bounds.deadline(ctx)
+	defer cancel()
 	patch, err := os.ReadFile(s.patchFile())
 	if err != nil {
 		return err
