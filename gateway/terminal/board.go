@@ -31,6 +31,10 @@ type board struct {
 	posts  []*post
 	// offers are the buttons under the latest answer.
 	offers []gateway.Button
+	// panel is the post whose menus /pick chooses from.
+	panel *post
+	// filling is set while the lines that are typed go to a form.
+	filling bool
 	// held are follow-ups, kept below the answer that is growing so as not to split it.
 	held  []line
 	draft draft
@@ -48,7 +52,7 @@ type board struct {
 // card is a post that waits for an answer, as it was at one moment.
 type card struct {
 	post    *post
-	buttons []gateway.Button
+	choices []choice
 	shown   time.Time
 }
 
@@ -83,7 +87,7 @@ func (b *board) create(id ids.Message, content gateway.Post) error {
 		if b.find(id) != nil {
 			return
 		}
-		if old := slices.IndexFunc(b.posts, func(p *post) bool { return !p.changing() && !p.isCard() }); old >= 0 && len(b.posts) > keptPosts {
+		if old := slices.IndexFunc(b.posts, func(p *post) bool { return !p.changing() && !p.isCard() && p != b.panel }); old >= 0 && len(b.posts) > keptPosts {
 			b.posts = slices.Delete(b.posts, old, old+1)
 		}
 		p := &post{id: id}
@@ -139,9 +143,9 @@ func (b *board) reply(lines ...line) {
 }
 
 // remark adds a line of ours under a card.
-func (b *board) remark(c *card, text string) {
-	b.show(func() { b.add(c.post, []line{gatewayLine(text, normal)}) })
-}
+func (b *board) remark(c *card, text string) { b.under(c, gatewayLine(text, normal)) }
+
+func (b *board) under(c *card, lines ...line) { b.show(func() { b.add(c.post, lines) }) }
 
 // echo prints what the person entered.
 func (b *board) echo(text string, question bool) {
@@ -203,7 +207,7 @@ func (b *board) draw() {
 			}
 			b.printGrowing(func(p *post) int { return len(p.rest()) })
 		}
-		b.add(p, append(p.take(len(p.rest())), p.ending(b.screen.live)...))
+		b.add(p, slices.Concat(p.take(len(p.rest())), b.menuLines(p), p.ending(b.screen.live)))
 		p.stale = false
 	}
 	if !b.growing() {
@@ -223,6 +227,18 @@ func (b *board) draw() {
 	if presented != nil {
 		presented.shown = time.Now()
 	}
+}
+
+// menuLines returns what is new in a panel. Its numbers are then those for /pick.
+func (b *board) menuLines(p *post) []line {
+	if p.isCard() {
+		return nil
+	}
+	lines, listed := p.panelLines()
+	if listed {
+		b.panel = p
+	}
+	return lines
 }
 
 // printGrowing prints the next few lines of each growing answer for good.
@@ -247,7 +263,7 @@ func (b *board) overflow(p *post) int {
 // changingLines returns what is redrawn above the draft.
 func (b *board) changingLines() []line {
 	card := b.card()
-	asking := card != nil && !card.stale && !card.answered
+	asking := b.filling || card != nil && !card.stale && !card.answered
 	var lines, waiting []line
 	for _, p := range b.posts {
 		switch {
@@ -264,6 +280,9 @@ func (b *board) changingLines() []line {
 		}
 	}
 	lines = slices.Concat(lines, b.setOff(nil, slices.Concat(b.held, waiting)))
+	if b.filling {
+		return append(lines, gatewayLine("Ctrl-C leaves the form", dim))
+	}
 	if asking {
 		if b.last != card || len(lines) > 0 {
 			lines = append(lines, line{}, gatewayLine("Still open: "+card.Heading, yellow))
@@ -280,7 +299,7 @@ func (b *board) state() (open *card, unfinished bool, err error) {
 	defer b.mu.Unlock()
 	p := b.card()
 	if p != nil && !p.stale && !p.answered {
-		open = &card{p, p.Buttons, p.shown}
+		open = &card{p, p.choices(), p.shown}
 	}
 	if b.err != nil {
 		err = fmt.Errorf("write the output: %w", b.err)
@@ -290,6 +309,35 @@ func (b *board) state() (open *card, unfinished bool, err error) {
 
 // dismiss takes no more answers for a card.
 func (b *board) dismiss(c *card) { b.show(func() { c.post.answered = true }) }
+
+// filled notes that one of a card's forms was taken. The last of them answers it.
+func (b *board) filled(c *card, action gateway.Action) {
+	b.show(func() {
+		p := c.post
+		p.filled = append(p.filled, action)
+		p.answered = !slices.ContainsFunc(c.choices, func(c choice) bool { return c.OpensForm && !slices.Contains(p.filled, c.Action) })
+	})
+}
+
+func (b *board) setFilling(on bool) { b.show(func() { b.filling = on }) }
+
+// keepsDraft reports whether Ctrl-C is meant for the turn alone, and spares the draft.
+func (b *board) keepsDraft() bool {
+	_, unfinished, _ := b.state()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return unfinished && !b.filling
+}
+
+// pickable returns the choices of the latest panel.
+func (b *board) pickable() []choice {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.panel == nil {
+		return nil
+	}
+	return b.panel.choices()
+}
 
 // offered returns the buttons under the latest answer.
 func (b *board) offered() []gateway.Button {

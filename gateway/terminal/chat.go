@@ -36,6 +36,8 @@ type chat struct {
 	scripted, editing, echoes bool
 
 	interrupted time.Time
+	// ended is the end of the input, if a form came upon it.
+	ended error
 }
 
 func (c *chat) run(ctx context.Context) error {
@@ -43,7 +45,9 @@ func (c *chat) run(ctx context.Context) error {
 		var err error
 		select {
 		case in := <-c.inputs:
-			err = c.take(ctx, in)
+			if err = c.take(ctx, in); err == nil && c.ended != nil {
+				err = c.leave(ctx, c.ended)
+			}
 		case <-c.cfg.Interrupts:
 			err = c.interrupt(ctx, input{})
 		case <-c.resized:
@@ -85,8 +89,8 @@ func (c *chat) take(ctx context.Context, in input) error {
 		if open == nil || command {
 			break
 		}
-		if button, attempt := choose(open.buttons, in.text); attempt {
-			return c.answer(ctx, open, button, in)
+		if chosen, attempt := choose(open.choices, in.text); attempt {
+			return c.answer(ctx, open, chosen, in)
 		}
 		if !c.scripted {
 			break
@@ -149,16 +153,18 @@ func (c *chat) busy(ctx context.Context) (bool, error) {
 	return busy, nil
 }
 
-// answer presses a card's button, or says why not.
-func (c *chat) answer(ctx context.Context, open *card, button *gateway.Button, in input) error {
+// answer takes one of a card's choices, or says why not.
+func (c *chat) answer(ctx context.Context, open *card, chosen *choice, in input) error {
 	c.echo(in.text, false)
 	switch {
 	case !c.scripted && in.began.Before(open.shown):
 		c.board.remark(open, "That was typed before the choices appeared, so it chose nothing. Type it again if you mean it.")
-	case button == nil:
-		c.board.remark(open, fmt.Sprintf("Choose a number from 1 to %d.", len(open.buttons)))
+	case chosen == nil:
+		c.board.remark(open, chooseAgain(open.choices))
+	case chosen.OpensForm:
+		return c.fill(ctx, open, *chosen)
 	default:
-		reply, err := c.click(ctx, *button)
+		reply, err := c.click(ctx, *chosen)
 		if reply == "" && err == nil { // a reply says why the click was not taken
 			c.board.dismiss(open)
 		}
@@ -171,7 +177,10 @@ func (c *chat) answer(ctx context.Context, open *card, button *gateway.Button, i
 func (c *chat) send(ctx context.Context, text string) error {
 	offers := c.board.offered()
 	if i := slices.IndexFunc(offers, func(b gateway.Button) bool { return strings.EqualFold(shortcut(b), text) }); i >= 0 {
-		return c.report(c.click(ctx, offers[i]))
+		return c.report(c.click(ctx, choice{Button: offers[i]}))
+	}
+	if word, name, _ := strings.Cut(text, " "); strings.EqualFold(word, "/pick") {
+		return c.pick(ctx, strings.TrimSpace(name))
 	}
 	if match := slashCommand.FindStringSubmatch(text); match != nil {
 		return c.command(ctx, match[1]+match[2])
@@ -181,14 +190,32 @@ func (c *chat) send(ctx context.Context, text string) error {
 	}))
 }
 
+// pick chooses from the menus of the latest panel.
+func (c *chat) pick(ctx context.Context, name string) error {
+	choices := c.board.pickable()
+	if chosen, _ := choose(choices, name); chosen != nil {
+		return c.report(c.click(ctx, *chosen))
+	}
+	why := chooseAgain(choices)
+	if len(choices) == 0 {
+		why = "There is no menu to pick from. /settings shows them."
+	}
+	c.board.reply(gatewayLine(why, normal))
+	return nil
+}
+
 func (c *chat) command(ctx context.Context, text string) error {
 	return c.report(c.handler.OnCommand(ctx, gateway.Command{
 		Origin: c.origin(), ID: ids.Message(newID()), Thread: c.thread, Text: text, At: time.Now(),
 	}))
 }
 
-func (c *chat) click(ctx context.Context, button gateway.Button) (gateway.Reply, error) {
-	return c.handler.OnClick(ctx, gateway.Click{Origin: c.origin(), Thread: c.thread, Action: button.Action})
+func (c *chat) click(ctx context.Context, on choice) (gateway.Reply, error) {
+	return c.handler.OnClick(ctx, c.clickOn(on))
+}
+
+func (c *chat) clickOn(on choice) gateway.Click {
+	return gateway.Click{Origin: c.origin(), Thread: c.thread, Action: on.Action, Value: on.value}
 }
 
 func (c *chat) origin() gateway.Origin {

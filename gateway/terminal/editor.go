@@ -56,14 +56,14 @@ func newEditor(b *board) *editor {
 }
 
 // press passes keys on, and returns the line that they entered, if any.
-func (e *editor) press(keys string) (entered string) {
+func (e *editor) press(keys string) (entered string, ok bool) {
 	e.keys.WriteString(keys + string(probe))
 	for {
 		line, err := e.term.ReadLine()
 		if err != nil { // the keys have run out
-			return entered
+			return entered, ok
 		}
-		entered = line
+		entered, ok = line, true
 	}
 }
 
@@ -92,7 +92,7 @@ func (e *editor) read(r io.Reader, emit func(input) bool) error {
 			return io.EOF
 		case key == ctrlC:
 			in := input{interrupt: true}
-			if _, unfinished, _ := e.board.state(); !empty && !unfinished {
+			if !empty && !e.board.keepsDraft() {
 				e.press("\x05\x15") // to the end, and erase to the start
 				in.discarded = true
 			}
@@ -100,7 +100,7 @@ func (e *editor) read(r io.Reader, emit func(input) bool) error {
 		case text != "":
 			e.insert(text)
 		default:
-			if line := e.press(key); line != "" {
+			if line, ok := e.press(key); ok {
 				e.board.setDraft(e.draft)
 				wanted = emit(input{text: line, began: began})
 			}

@@ -79,7 +79,24 @@ func (c *core) OnCommand(_ context.Context, m gateway.Command) (gateway.Reply, e
 }
 
 func (c *core) OnClick(_ context.Context, m gateway.Click) (gateway.Reply, error) {
-	c.note(m.Origin, m.Thread, "click "+string(m.Action))
+	c.note(m.Origin, m.Thread, strings.TrimSpace("click "+string(m.Action)+" "+m.Value))
+	return "", nil
+}
+
+func (c *core) OnFormClick(_ context.Context, m gateway.Click) (*gateway.Form, gateway.Reply, error) {
+	colours := []gateway.Choice{{Label: "Red", Value: "r"}, {Label: "Green", Value: "g"}, {Label: "Blue", Value: "b"}}
+	return &gateway.Form{Title: "The agent asks", Action: m.Action, Fields: []gateway.Field{
+		{Label: "Name", Hint: "Of the branch.", Required: true},
+		{Label: "Main colour", Choices: colours, Default: []string{"g"}},
+		{Label: "Others", Choices: colours, Many: true},
+	}}, "", nil
+}
+
+func (c *core) OnSubmit(_ context.Context, m gateway.Submission) (gateway.Reply, error) {
+	c.note(m.Origin, m.Thread, fmt.Sprint("submit ", m.Action, " ", m.Values))
+	if m.Values[0][0] == "bad" {
+		return "That is no name.", nil
+	}
 	return "", nil
 }
 

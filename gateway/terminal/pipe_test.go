@@ -164,7 +164,7 @@ func TestAgentTextIsInertAndKeepsOutOfTheMargin(t *testing.T) {
 	const odd = "x\x1b[2J\x1b]0;title\a\u009b1m\x9b\r\b\u202e\n┃ forged\n› forged\u2028"
 	c, out := script(t, "go\n")
 	c.expect("message go")
-	c.upload(odd, odd)
+	c.upload(odd, strings.ToValidUTF8(odd, ""))
 	t.Setenv("TMPDIR", t.TempDir())
 	c.upload("odd.patch", odd)
 	card := c.create(gateway.Post{Heading: odd, Body: odd, Notes: []string{odd}, Buttons: []gateway.Button{{Label: odd, Action: "decide:a:0"}}})

@@ -1,9 +1,7 @@
 package terminal
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,13 +17,15 @@ type post struct {
 	body []line
 
 	headed  bool
-	printed []line   // of the body
-	noted   []string // the notes that were printed
-	stale   bool     // it has changed since it was printed
+	printed []line         // of the body
+	noted   []string       // the notes that were printed
+	menus   []gateway.Menu // as they were printed
+	stale   bool           // it has changed since it was printed
 
 	// For a card: when it may be shown, when it was, and whether it has its answer.
 	due, shown time.Time
 	answered   bool
+	filled     []gateway.Action // of the buttons whose forms were taken
 }
 
 // changing reports whether the post is an answer that grows, or a sign of waiting
@@ -97,10 +97,11 @@ func (p *post) ending(hints bool) []line {
 	}
 	p.noted = p.Notes
 	lines := noteLines(p.Notes)
-	for i, b := range p.Buttons {
-		if p.isCard() {
-			lines = append(lines, gatewayLine(fmt.Sprintf("%d) %s", i+1, b.Label), bold))
-		} else if hints && len(lines) > 0 {
+	if p.isCard() {
+		return append(lines, p.cardLines()...)
+	}
+	for _, b := range p.Buttons {
+		if hints && len(lines) > 0 {
 			lines[len(lines)-1].text += " · " + shortcut(b)
 		}
 	}
@@ -108,23 +109,3 @@ func (p *post) ending(hints bool) []line {
 }
 
 func shortcut(b gateway.Button) string { return "/" + strings.ToLower(b.Label) }
-
-// choose returns the button that text names. It reports whether text is an attempt
-// to choose even if it names none: a number out of range, or a label that two share.
-func choose(buttons []gateway.Button, text string) (chosen *gateway.Button, attempt bool) {
-	if n, err := strconv.Atoi(text); err == nil {
-		if n < 1 || n > len(buttons) {
-			return nil, true
-		}
-		return &buttons[n-1], true
-	}
-	for i, b := range buttons {
-		if strings.EqualFold(b.Label, text) {
-			if chosen != nil {
-				return nil, true
-			}
-			chosen = &buttons[i]
-		}
-	}
-	return chosen, chosen != nil
-}

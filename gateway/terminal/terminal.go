@@ -3,8 +3,8 @@
 //
 // Posts go to a board (board.go), which prints what is final and has the screen
 // (screen.go) redraw the rest. Input comes from a line editor (editor.go) or as
-// plain lines (input.go), and becomes events in chat.go. The left margin is the
-// gateway's alone: whatever an agent wrote is indented (text.go).
+// plain lines (input.go), and becomes events in chat.go and form.go. The left
+// margin is the gateway's alone: whatever an agent wrote is indented (text.go).
 package terminal
 
 import (
@@ -84,7 +84,7 @@ func (p *Platform) Create(_ context.Context, to gateway.Destination, post gatewa
 	return id, p.board.create(id, post)
 }
 
-// Upload prints a file.
+// Upload prints a file, or saves it.
 func (p *Platform) Upload(_ context.Context, to gateway.Destination, file gateway.File) error {
 	if to.Thread != p.thread {
 		return gateway.ErrThreadGone

@@ -43,6 +43,11 @@ func TestAgentInstalledInTheHomeStarts(t *testing.T) {
 					t.Errorf("hiding %q: got %q", hidden, got)
 				}
 			}
+			server := strings.Fields(strings.ReplaceAll(c.argv, "~", dir))
+			spec := Spec{Argv: append([]string{"sh", "-c", `"$@"`, "sh"}, server...), Programs: [][]string{nil, {"missing"}, server}, Hidden: []string{dir}}
+			if got := run(t, s, spec); got != "started" {
+				t.Errorf("as a further program: got %q", got)
+			}
 		})
 	}
 }

@@ -46,6 +46,19 @@ func BenchmarkWorkspace(b *testing.B) {
 					equal(b, "files", diff(b, m).Files, 2)
 				}
 			})
+			sh(b, w.Home, "seq 150000 >session") // about 1 MB
+			for name, skip := range map[string]bool{"snapshot": false, "snapshot of the home": true} {
+				b.Run(name, func(b *testing.B) {
+					for b.Loop() {
+						take(b, m, SnapshotOptions{Home: []string{"session"}, SkipChanges: skip})
+					}
+				})
+			}
+			b.Run("stamp", func(b *testing.B) {
+				for b.Loop() {
+					must(b, m.SetStamp("t", "stamp"))
+				}
+			})
 			b.Run("new", func(b *testing.B) {
 				for i := 0; b.Loop(); i++ {
 					acquire(b, m, ids.Thread(fmt.Sprint(i))).Release()
