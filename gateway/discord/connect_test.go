@@ -29,6 +29,7 @@ func TestASessionIsResumed(t *testing.T) {
 			upset(w)
 			w.message(w.Reply(w.ann, first.Thread, "during"))
 			w.awaitLog("resumed")
+			w.awaitLog(`msg="not connected to Discord; trying again" platform=discord cause=`)
 			w.message(w.Reply(w.ann, first.Thread, "after"))
 			identifies, _ := w.Handshakes()
 			same(t, "identifies", identifies, 1)

@@ -98,9 +98,14 @@ type replica struct {
 
 func (w *world) launch() replica {
 	w.t.Helper()
+	return w.launchWith(w.core)
+}
+
+func (w *world) launchWith(h gateway.Handler) replica {
+	w.t.Helper()
 	p, ended := w.platform(), make(chan error, 1)
 	ctx, cancel := context.WithCancel(w.t.Context())
-	go func() { ended <- p.Run(ctx, w.core) }()
+	go func() { ended <- p.Run(ctx, h) }()
 	wait := sync.OnceValue(func() error { return <-ended })
 	w.t.Cleanup(func() { _ = wait() })
 	return replica{p, wait, func() error { cancel(); return wait() }}

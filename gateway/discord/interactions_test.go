@@ -29,7 +29,7 @@ func TestSlashCommands(t *testing.T) {
 		w.awaitPrivate(w.ann, "idle", "idle")
 
 		got := heard[gateway.Command](w, 4)
-		origin := gateway.Origin{From: gateway.Person{ID: w.ann, Name: "Ann"}, Channel: w.general}
+		origin := w.annInGeneral()
 		want := []gateway.Command{
 			{Origin: origin, Text: "ask who is @Bob?"},
 			{Origin: origin, Text: "repo"},
@@ -91,7 +91,7 @@ func TestOneReplicaHandlesAClick(t *testing.T) {
 			w.awaitLog("not ours to answer")
 			w.check(p.stop())
 			w.check(other.stop())
-			click := gateway.Click{Origin: gateway.Origin{From: gateway.Person{ID: w.ann, Name: "Ann"}, Channel: w.general}, Thread: thread, Action: "stop:1"}
+			click := gateway.Click{Origin: w.annInGeneral(), Thread: thread, Action: "stop:1"}
 			same(t, "clicks", heard[gateway.Click](w, 2), []gateway.Click{click, click})
 		})
 	}

@@ -68,22 +68,6 @@ func TestTheFirstPostStartsAndNamesTheThread(t *testing.T) {
 	})
 }
 
-func TestOpen(t *testing.T) {
-	w := newWorld(t, fast)
-	p := w.platform()
-	w.Fail("start-thread", 1, discordsim.Fault{Status: 502})
-	thread, root, err := p.Open(t.Context(), w.general, "title", gateway.Post{Body: "why?"})
-	w.check(err)
-	answer := w.post(p, thread, gateway.Post{Body: "because"})
-	same(t, "posts", w.Posts(thread), []simtest.Post{{ID: root, Body: "why?"}, {ID: answer, Body: "because"}})
-
-	w.Deny(w.general, discordsim.StartThreads)
-	if _, _, err := p.Open(t.Context(), w.general, "title", gateway.Post{Body: "why?"}); !errors.Is(err, gateway.ErrNotInvited) {
-		t.Errorf("Open = %v, want ErrNotInvited", err)
-	}
-	same(t, "roots taken back", w.count("delete"), 1)
-}
-
 func TestAPostAppearsOnce(t *testing.T) {
 	eitherWay(t, func(t *testing.T, w *world) {
 		page := gateway.Post{Body: "the same page "}

@@ -80,6 +80,8 @@ func TestWrongWritesAreCaught(t *testing.T) {
 	c := newClient(t, Options{Unlimited: true})
 	path := c.messages()
 	button := object{"type": 2, "style": 1, "label": "b", "custom_id": "a"}
+	option := object{"label": "l", "value": "v"}
+	menu := func(options ...object) object { return object{"type": 3, "custom_id": "m", "options": options} }
 	for i, step := range []struct {
 		fields    object
 		status    int
@@ -95,7 +97,10 @@ func TestWrongWritesAreCaught(t *testing.T) {
 		{object{"content": "https://a.test"}, 200, "unfurl"},
 		{object{"enforce_nonce": false}, 200, "nonce"},
 		{object{"nonce": strings.Repeat("n", 26)}, 400, "create"},
-		{object{"components": []object{{"type": 1, "components": []object{button, button}}}}, 400, "repeated button"},
+		{object{"components": []object{{"type": 1, "components": []object{button, button}}}}, 400, "repeated control"},
+		{object{"components": []object{{"type": 1, "components": []object{menu(option)}}}}, 200, ""},
+		{object{"components": []object{{"type": 1, "components": []object{menu(option, option)}}}}, 400, "repeated control"},
+		{object{"components": []object{{"type": 1, "components": []object{menu(option), button}}}}, 400, "repeated control"},
 	} {
 		if got := c.call("POST", path, create(i, step.fields)); got.status != step.status {
 			t.Errorf("%.60v: status %d, want %d", step.fields, got.status, step.status)
@@ -110,6 +115,46 @@ func TestWrongWritesAreCaught(t *testing.T) {
 	}
 	c.call("PUT", "/applications/"+str(c.app)+"/commands", `[{"name":"Anvil","description":"d"}]`)
 	c.expect("a capital in a command", "bad name")
+}
+
+func TestWrongModalsAreCaught(t *testing.T) {
+	c := newClient(t, Options{Unlimited: true})
+	ann := c.AddUser("Ann")
+	on := c.DM(ann, "hi").ID
+	respond := func(field string) result {
+		var path string
+		done := c.change()
+		for token, i := range c.interactions {
+			if i.id == c.lastID {
+				path = fmt.Sprintf("/interactions/%d/%s/callback", i.id, token)
+			}
+		}
+		done()
+		return c.call("POST", path, `{"type":9,"data":{"custom_id":"f","title":"t","components":[`+field+`]}}`)
+	}
+	const (
+		text   = `{"type":4,"custom_id":"a","style":1}`
+		good   = `{"type":18,"label":"l","component":` + text + `}`
+		choose = `{"type":18,"label":"l","component":{"type":3,"custom_id":"a","options":[{"label":"l","value":"v"}],`
+	)
+	c.Click(ann, simtest.Button{Post: on, Wire: "b"})
+	for field, want := range map[string]string{
+		`{"type":1,"components":[` + text + `]}`: "bad label",
+		good + "," + good:                        "repeated input",
+		choose + `"min_values":0}}`:              "bad or repeated input",
+		choose + `"max_values":2}}`:              "bad or repeated input",
+	} {
+		respond(field)
+		c.expect(field, want)
+	}
+	respond(good)
+	c.expect("a good modal", "")
+	if got := respond(good); got.Code != 40060 {
+		t.Errorf("a modal as the second response = %+v", got)
+	}
+	c.Submit(ann, []string{"x"})
+	respond(good)
+	c.expect("a modal in answer to a modal", "wrong for this interaction")
 }
 
 func TestRequestsAreCheckedAgainstTheSchema(t *testing.T) {
