@@ -27,7 +27,7 @@ func controls(post gateway.Post, room int) (blocks []slackapi.Block, left int) {
 	for _, m := range post.Menus {
 		// Choices share two thirds of the room, which shortens them only if there are very many.
 		choices := options(m.Choices, room*2/3/max(1, len(post.Menus)*len(m.Choices)))
-		placeholder := label(fit(m.Label, maxPlaceholder), maxPlaceholder)
+		placeholder := label(m.Label, maxPlaceholder, maxPlaceholder)
 		menus = append(menus, slackapi.NewOptionsSelectBlockElement(slackapi.OptTypeStatic, placeholder, string(m.Action), choices...))
 		left -= len(placeholder.Text)
 		for _, choice := range choices {
@@ -35,7 +35,7 @@ func controls(post gateway.Post, room int) (blocks []slackapi.Block, left int) {
 		}
 	}
 	for _, b := range post.Buttons {
-		button := slackapi.NewButtonBlockElement(string(b.Action), "", label(b.Label, maxLabel)).WithStyle(buttonStyles[b.Style])
+		button := slackapi.NewButtonBlockElement(string(b.Action), "", label(b.Label, maxLabel, room)).WithStyle(buttonStyles[b.Style])
 		if b.OpensForm {
 			button.Value = opensForm
 		}
@@ -55,12 +55,13 @@ func controls(post gateway.Post, room int) (blocks []slackapi.Block, left int) {
 // options gives each label at most room bytes.
 func options(choices []gateway.Choice, room int) (all []*slackapi.OptionBlockObject) {
 	for _, choice := range choices {
-		all = append(all, slackapi.NewOptionBlockObject(choice.Value, label(fit(choice.Label, room), maxLabel), nil))
+		all = append(all, slackapi.NewOptionBlockObject(choice.Value, label(choice.Label, maxLabel, room), nil))
 	}
 	return all
 }
 
-// label is never empty, and at most limit UTF-16 units long.
-func label(text string, limit int) *slackapi.TextBlockObject {
-	return plain(cmp.Or(markdown.Shorten(inert(text), limit, markdown.UTF16), "…"))
+// label is never empty, and at most limit UTF-16 units and room bytes long.
+func label(text string, limit, room int) *slackapi.TextBlockObject {
+	const bytesPerUnit = 3
+	return plain(cmp.Or(markdown.Shorten(fit(text, min(room, bytesPerUnit*limit)), limit, markdown.UTF16), "…"))
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"chatbot/gateway"
+	"chatbot/gateway/simtest"
 	"chatbot/gateway/slack/slacksim"
 	"chatbot/internal/ids"
 )
@@ -94,7 +95,7 @@ func TestHistoryReadsPeopleAppsAndOurOwnPosts(t *testing.T) {
 			{"type":"rich_text","elements":[{"type":"rich_text_list","style":"ordered","elements":[{"type":"rich_text_section","elements":[
 				{"type":"user","user_id":"` + bare(w.ada) + `"},{"type":"text","text":" ran "},{"type":"text","text":"a<b","style":{"code":true}}]}]}]},
 			{"type":"actions","elements":[{"type":"dial","text":7}]}]`})
-		w.Say(slacksim.Draft{From: w.ada, Thread: root.Thread, Text: "a < b", Files: []string{"log.txt"}})
+		w.Say(slacksim.Draft{From: w.ada, Thread: root.Thread, Text: "a < b", Files: []simtest.File{{Name: "log.txt"}}})
 		w.post(root.Thread, gateway.Post{Body: "# Cause\n\na &lt; b\n\n```\nif x {\n```\n\n| a | b |\n| --- | --- |\n| 1 | 2 |", Notes: []string{"3 tools"}})
 		asked := w.ReplyMention(w.ada, root.Thread, "and now?")
 		w.Reply(w.ada, root.Thread, "later")

@@ -19,9 +19,11 @@ const eventLookups = 8
 type job struct {
 	// lane is shared by the jobs that must keep their order.
 	lane ids.Thread
-	// redelivered is set if Slack sends the event again when it gets no ack.
-	redelivered bool
-	replyTo     audience
+	// message is set if the event is one.
+	message ids.Message
+	// overheard marks a reply that is for the bot only if the bot follows its thread.
+	overheard bool
+	replyTo   audience
 	// run calls the handler under ctx. Look-ups of names end with naming.
 	run func(ctx, naming context.Context, h gateway.Handler) (gateway.Reply, error)
 }
@@ -93,7 +95,7 @@ func (r *reader) messageJob(m *message) *job {
 	if !m.written() || m.Channel == "" || m.TS == "" || m.byBot() && !mentioned || topLevel && !addressed {
 		return nil
 	}
-	j := &job{lane: thread.thread(), redelivered: true}
+	j := &job{lane: thread.thread(), message: at.message(), overheard: !addressed}
 	if !m.byBot() {
 		j.replyTo = audienceAt(m.User, at, m.ThreadTS)
 	}
@@ -119,9 +121,8 @@ func (r *reader) stopJob(e *event) *job {
 	}
 	return &job{
 		// A reaction does not name its thread. This keeps it behind a question that opens one.
-		lane:        threadOf(on, "").thread(),
-		redelivered: true,
-		replyTo:     audienceAt(e.User, on, ""),
+		lane:    threadOf(on, "").thread(),
+		replyTo: audienceAt(e.User, on, ""),
 		run: func(ctx, naming context.Context, h gateway.Handler) (gateway.Reply, error) {
 			return h.OnStop(ctx, gateway.StopReaction{
 				Origin: origin(r.person(naming, e.User), on.channel),

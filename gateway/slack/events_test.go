@@ -7,17 +7,18 @@ import (
 	"time"
 
 	"chatbot/gateway"
+	"chatbot/gateway/simtest"
 	"chatbot/gateway/slack/slacksim"
 	"chatbot/internal/ids"
 )
 
 func TestEveryDeliveryOfAMentionIsTheSameMessage(t *testing.T) {
 	inBothSlacks(t, func(t *testing.T, w *world) {
-		sent := w.Say(slacksim.Draft{From: w.ada, In: w.dev, TS: "50.1", Mention: true, Text: "why?", Files: []string{"log.txt"}})
+		sent := w.Say(slacksim.Draft{From: w.ada, In: w.dev, TS: "50.1", Mention: true, Text: "why?", Files: []simtest.File{{Name: "log.txt"}}})
 		w.Redeliver(sent.ID)
 		want := gateway.Message{
 			Origin: w.origin(w.dev), ID: sent.ID, Thread: sent.Thread, Opens: true, Mentioned: true, Text: "why?",
-			Attachments: []gateway.Attachment{{Name: "log.txt"}}, At: time.UnixMilli(50100),
+			Attachments: []gateway.Attachment{{Name: "log.txt", Ref: settled(w, &w.messages)[0].Attachments[0].Ref}}, At: time.UnixMilli(50100),
 		}
 		equal(t, "messages", settled(w, &w.messages), []gateway.Message{want, want, want, want})
 		equal(t, "look-ups", w.count("users.info"), 1)

@@ -46,7 +46,7 @@ func (p *Platform) openForm(ctx context.Context, trigger string, button containe
 		return err
 	}
 	modal := slackapi.ModalViewRequest{
-		Type: slackapi.VTModal, Title: label(form.Title, maxTitle), Submit: plain("Submit"), Close: plain("Close"),
+		Type: slackapi.VTModal, Title: label(form.Title, maxTitle, maxBlockText), Submit: plain("Submit"), Close: plain("Close"),
 		CallbackID: string(form.Action), PrivateMetadata: string(source),
 	}
 	for i, field := range form.Fields {
@@ -54,7 +54,7 @@ func (p *Platform) openForm(ctx context.Context, trigger string, button containe
 		if text := fit(field.Hint, maxFieldText); text != "" {
 			hint = plain(text)
 		}
-		block := slackapi.NewInputBlock(strconv.Itoa(i), label(field.Label, maxFieldText), hint, input(field))
+		block := slackapi.NewInputBlock(strconv.Itoa(i), label(field.Label, maxFieldText, maxBlockText), hint, input(field))
 		modal.Blocks.BlockSet = append(modal.Blocks.BlockSet, block.WithOptional(!field.Required))
 	}
 	_, err = p.api.OpenViewContext(ctx, trigger, modal)

@@ -30,14 +30,18 @@ type world struct {
 	ada      ids.User
 	dev      ids.Channel
 
-	mu       sync.Mutex // guards all below
-	answer   func(ctx context.Context, text string) (gateway.Reply, error)
-	followed []ids.Thread
-	messages []gateway.Message
-	commands []gateway.Command
-	clicks   []gateway.Click
-	stops    []gateway.StopReaction
-	log      strings.Builder
+	mu          sync.Mutex // guards all below
+	answer      func(ctx context.Context, text string) (gateway.Reply, error)
+	followed    []ids.Thread
+	messages    []gateway.Message
+	commands    []gateway.Command
+	clicks      []gateway.Click
+	form        *gateway.Form
+	formClicks  []gateway.Click
+	submissions []gateway.Submission
+	storeDown   bool
+	stops       []gateway.StopReaction
+	log         strings.Builder
 }
 
 // newWorld fails the test at its end for any violation, or any secret in the log.
@@ -72,7 +76,12 @@ func (w *world) signIn() *world {
 
 func (w *world) listen() *world {
 	w.t.Helper()
-	platform, sockets := w.signIn().platform, w.Sockets()
+	return w.signIn().run()
+}
+
+func (w *world) run() *world {
+	w.t.Helper()
+	platform, sockets := w.platform, w.Sockets()
 	ended := make(chan error, 1)
 	go func() { ended <- platform.Run(w.t.Context(), w) }()
 	w.t.Cleanup(func() { check(w.t, <-ended) })
@@ -153,6 +162,13 @@ func (w *world) replyWith(reply gateway.Reply, err error) {
 	w.answerWith(func(context.Context, string) (gateway.Reply, error) { return reply, err })
 }
 
+func (w *world) breakStore() {
+	w.replyWith("never shown", errStore)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.storeDown = true
+}
+
 func (w *world) follow(thread ids.Thread) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -160,7 +176,12 @@ func (w *world) follow(thread ids.Thread) {
 }
 
 func (w *world) Follows(_ context.Context, thread ids.Thread) (bool, error) {
-	return slices.Contains(heard(w, &w.followed), thread), nil
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.storeDown {
+		return false, errStore
+	}
+	return slices.Contains(w.followed, thread), nil
 }
 
 func (w *world) OnMessage(ctx context.Context, m gateway.Message) (gateway.Reply, error) {
@@ -177,6 +198,17 @@ func (w *world) OnClick(ctx context.Context, c gateway.Click) (gateway.Reply, er
 
 func (w *world) OnStop(ctx context.Context, s gateway.StopReaction) (gateway.Reply, error) {
 	return hear(ctx, w, &w.stops, s, "")
+}
+
+func (w *world) OnFormClick(ctx context.Context, c gateway.Click) (*gateway.Form, gateway.Reply, error) {
+	reply, err := hear(ctx, w, &w.formClicks, c, string(c.Action))
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.form, reply, err
+}
+
+func (w *world) OnSubmit(ctx context.Context, s gateway.Submission) (gateway.Reply, error) {
+	return hear(ctx, w, &w.submissions, s, string(s.Action))
 }
 
 func hear[E any](ctx context.Context, w *world, list *[]E, event E, text string) (gateway.Reply, error) {

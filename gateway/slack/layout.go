@@ -95,7 +95,10 @@ func expansion(body string) int {
 	return 2 * len(standalone.FindAllStringIndex(body, dialect.MaxStandalone))
 }
 
-func fit(text string, limit int) string { return markdown.Shorten(inert(text), limit, markdown.Bytes) }
+// fit cuts before it searches for mentions too, so that a huge text costs little.
+func fit(text string, limit int) string {
+	return markdown.Shorten(inert(markdown.Shorten(strings.TrimSpace(text), limit, markdown.Bytes)), limit, markdown.Bytes)
+}
 
 var mentionStart = regexp.MustCompile(`(?i)<[@!#]|@(?:here|channel|everyone)`)
 

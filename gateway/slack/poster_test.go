@@ -69,7 +69,7 @@ func TestTheFullestPostFits(t *testing.T) {
 		thread := w.StartThread(w.ada, w.dev, "question").Thread
 		long := strings.Repeat("🧪<@\xff", 3000)
 		for _, answer := range []string{strings.Repeat("text\n\n# heading\n\n", 100), strings.Repeat("&é ", 9000)} {
-			for _, note := range []string{"short", long} {
+			for menus, note := range map[int]string{0: long, 1: "short", gateway.MaxMenus: long} {
 				pages, _ := markdown.NewPager(w.platform.Limits().Dialect).Pages(answer, true, 1)
 				post := gateway.Post{Heading: long, Body: pages[0].Text}
 				for i := range 400 {
@@ -77,6 +77,10 @@ func TestTheFullestPostFits(t *testing.T) {
 				}
 				for i := range gateway.MaxButtons {
 					post.Buttons = append(post.Buttons, gateway.Button{Label: long[:i*i], Action: gateway.Action(fmt.Sprintf("%0100d", i))})
+				}
+				for i := range menus { // each in the room of five buttons
+					post.Menus = append(post.Menus, gateway.Menu{Label: long, Action: gateway.Action(fmt.Sprint(i)), Choices: manyChoices(strings.Repeat("x", 99))})
+					post.Buttons = post.Buttons[5:]
 				}
 				post.Notes = append(post.Notes, "the footer")
 				seen := w.post(thread, post)

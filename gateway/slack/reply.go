@@ -17,6 +17,9 @@ type audience struct {
 	in   place
 	// responseURL comes with commands and clicks. It is a credential.
 	responseURL string
+	// onlyIfJoined keeps the bot out of threads that it has not posted in, when
+	// the handler cannot say which it follows.
+	onlyIfJoined bool
 }
 
 // audienceAt is for a person who is looking at a message. The reply to a top-level
@@ -31,6 +34,11 @@ func audienceAt(user string, message place, threadTS string) audience {
 // whisper shows a page to one person. Only chat.postEphemeral renders Markdown,
 // and only a response URL reaches a conversation that the bot is not in.
 func (p *Platform) whisper(ctx context.Context, to audience, page string) error {
+	if to.onlyIfJoined {
+		if ours, err := p.findOurs(ctx, to.in, func(*message) bool { return true }); ours == "" {
+			return err
+		}
+	}
 	_, err := p.api.PostEphemeralContext(ctx, to.in.channel, to.user, layout(gateway.Post{Body: page}), noUnfurl, inThread(to.in))
 	if err == nil || to.responseURL == "" {
 		return failure("reply", err)

@@ -31,12 +31,13 @@ type Config struct {
 
 // Platform is one Slack app, installed in one workspace.
 type Platform struct {
-	web    *webClient
-	api    *slackapi.Client
-	dialer *websocket.Dialer
-	log    *slog.Logger
-	self   slackapi.AuthTestResponse
-	groups []ids.Group
+	web      *webClient
+	api      *slackapi.Client
+	dialer   *websocket.Dialer
+	log      *slog.Logger
+	self     slackapi.AuthTestResponse
+	groups   []ids.Group
+	patience patience
 
 	users    *lookup[user]
 	channels *lookup[channel]
@@ -53,7 +54,7 @@ func New(ctx context.Context, cfg Config) (*Platform, error) {
 		return nil, err
 	}
 	transport := cmp.Or(cfg.Transport, defaultTransport())
-	p := &Platform{dialer: dialerLike(transport), log: cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))}
+	p := &Platform{patience: defaultPatience, dialer: dialerLike(transport), log: cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))}
 	p.web = newWebClient(transport, cfg.BotToken, p.log)
 	p.api = slackapi.New(cfg.BotToken, slackapi.OptionAppLevelToken(cfg.AppToken), slackapi.OptionHTTPClient(p.web))
 	p.users, p.channels, p.members = newLookup(p.fetchUser), newLookup(p.fetchChannel), newLookup(p.fetchMembers)

@@ -1,17 +1,17 @@
 package slack
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	slackapi "github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
 
 	"chatbot/gateway"
+	"chatbot/internal/ids"
 )
 
 // All of an event's time limits count from its arrival, so that they do not add
@@ -25,6 +25,8 @@ const (
 const (
 	maxJobs  = 512
 	maxFrame = 8 << 20
+	// lastRetry is the retry_attempt after which Slack drops an event, some 6 minutes on.
+	lastRetry = 3
 	// lingerTime is how long replies may hold up a shutdown.
 	lingerTime = 2 * time.Second
 
@@ -40,13 +42,18 @@ type listener struct {
 	socket  *socketmode.Client
 	// Replies have lanes of their own, so that a slow one delays no ack.
 	jobs, replies *gateway.Lanes
+	// startOver ends slack-go's present pause between attempts to connect.
+	startOver atomic.Pointer[context.CancelFunc]
+	// answered holds the messages that were handled, or whose author was told to try again.
+	answered *gateway.Cache[ids.Message, bool]
 }
 
 // Run holds a Socket Mode connection, and passes its events to h.
 func (p *Platform) Run(ctx context.Context, h gateway.Handler) error {
-	l := listener{
+	l := &listener{
 		Platform: p, handler: h, jobs: gateway.NewLanes(maxJobs), replies: gateway.NewLanes(maxJobs),
-		socket: socketmode.New(p.api, socketmode.OptionDialer(p.dialer), socketmode.OptionReadLimit(maxFrame)),
+		socket:   socketmode.New(p.api, socketmode.OptionDialer(p.dialer), socketmode.OptionReadLimit(maxFrame), socketmode.OptionPingInterval(p.patience.silence)),
+		answered: gateway.NewCache[ids.Message, bool](cacheSize, 10*time.Minute),
 	}
 	// The socket and the replies outlast ctx, for the events that are under way.
 	outgoing, hangUp := context.WithCancel(context.WithoutCancel(ctx))
@@ -55,7 +62,8 @@ func (p *Platform) Run(ctx context.Context, h gateway.Handler) error {
 	defer stop(nil)
 
 	var connection sync.WaitGroup
-	connection.Go(func() { stop(l.socket.RunContext(outgoing)) })
+	connection.Go(func() { stop(l.connect(outgoing)) })
+	connection.Go(func() { stop(p.watchToken(listening)) })
 	for listening.Err() == nil {
 		select {
 		case <-listening.Done():
@@ -73,8 +81,7 @@ func (p *Platform) Run(ctx context.Context, h gateway.Handler) error {
 	if ctx.Err() != nil {
 		return nil
 	}
-	cause := context.Cause(listening)
-	return cmp.Or(appToken.blame(cause), fmt.Errorf("slack: the socket cannot be opened: %w", cause))
+	return context.Cause(listening)
 }
 
 // receive never waits for the handler: slack-go stops answering pings when its
@@ -84,10 +91,11 @@ func (l *listener) receive(ctx, outgoing context.Context, event socketmode.Event
 	case *socketmode.ConnectedEvent:
 		l.log.InfoContext(ctx, "connected to Slack", "workspace", l.self.Team, "bot", l.self.User)
 	case *slackapi.ConnectionErrorEvent:
-		if appToken.blame(data.ErrorObj) != nil {
-			return data.ErrorObj
+		return l.failedToConnect(ctx, data)
+	case *slackapi.ConnectingEvent:
+		if data.ConnectionCount > 0 && data.Attempt == 1 {
+			l.log.InfoContext(ctx, "the Slack socket closed or went silent: reconnecting")
 		}
-		l.log.WarnContext(ctx, "cannot connect to Slack", "error", data.ErrorObj, "retry_in", data.Backoff)
 	case *socketmode.ErrorBadMessage:
 		// One element that slack-go does not know fails a whole envelope, which may
 		// yet hold a question. Its reason is not logged, as it may quote the payload.
@@ -113,15 +121,19 @@ func (l *listener) accept(ctx, outgoing context.Context, envelope *socketmode.Re
 		return
 	}
 	finish := func(reply gateway.Reply, err error) {
-		if err != nil {
-			l.log.WarnContext(ctx, "a Slack event was not handled", "thread", j.lane, "redelivered", j.redelivered, "error", err)
-			if j.redelivered {
-				return
-			}
-			reply = tryAgain
+		if err == nil {
+			l.ack(outgoing, envelope, arrived)
+			l.markAnswered(j)
+			l.reply(outgoing, j.replyTo, reply)
+			return
 		}
-		l.ack(outgoing, envelope, arrived)
-		l.reply(outgoing, j.replyTo, reply)
+		comesAgain := envelope.Type == socketmode.RequestTypeEventsAPI && envelope.RetryAttempt < lastRetry
+		l.log.WarnContext(ctx, "a Slack event was not handled", "thread", j.lane, "redelivered", comesAgain, "error", err)
+		if !comesAgain && l.markAnswered(j) {
+			to := j.replyTo
+			to.onlyIfJoined = j.overheard
+			l.reply(outgoing, to, tryAgain)
+		}
 	}
 	queued := l.jobs.Go(string(j.lane), func() {
 		handling, cancel := context.WithDeadline(ctx, arrived.Add(handleWindow))
@@ -133,6 +145,17 @@ func (l *listener) accept(ctx, outgoing context.Context, envelope *socketmode.Re
 	if !queued {
 		finish("", errBusy)
 	}
+}
+
+// markAnswered reports whether this is news. A mention comes as two events, of
+// which one is enough.
+func (l *listener) markAnswered(j *job) bool {
+	if j.message == "" {
+		return true
+	}
+	_, already := l.answered.Get(j.message)
+	l.answered.Put(j.message, true)
+	return !already
 }
 
 // ack gives up once Slack has: with no socket, slack-go would wait for good.

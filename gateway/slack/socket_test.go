@@ -33,18 +33,43 @@ func TestAnEventIsAcknowledgedOnlyOnceItIsHandled(t *testing.T) {
 	}
 }
 
-func TestFailedClicksAndCommandsSayToTryAgain(t *testing.T) {
+func TestFailedClicksCommandsAndFormsSayToTryAgain(t *testing.T) {
 	inBothSlacks(t, func(t *testing.T, w *world) {
-		w.replyWith("", errStore)
+		thread := w.StartThread(w.ada, w.dev, "question").Thread
+		w.Click(w.ada, w.formButton(thread, &gateway.Form{Fields: []gateway.Field{{Label: "Name"}}}))
+		w.awaitForm()
+		w.breakStore()
+		w.Submit(w.ada, []string{"Ada"})
+		w.awaitPrivate(1)
 		w.Fail(slacksim.Fault{Match: on("chat.postEphemeral"), Error: "internal_error"})
-		w.Click(w.ada, w.card(w.StartThread(w.ada, w.dev, "question").Thread))
+		w.Click(w.ada, w.card(thread))
 		w.Slash(w.ada, w.dev, "help")
-		for _, reply := range w.awaitPrivate(2) {
+		for _, reply := range w.awaitPrivate(3) {
 			equal(t, reply.Text, strings.Contains(reply.Text, "try again"), true)
 		}
 		w.settle()
-		equal(t, "lost", w.Lost(), 0)
+		equal(t, "never acknowledged", w.Lost(), 3)
+		equal(t, "the form, still open", w.Form(w.ada), []string{"Name"})
 	})
+}
+
+func TestAfterTheLastRetryAPersonIsToldOnce(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, slacksim.Options{AckTimeout: 100 * time.Millisecond, RetryDelays: make([]time.Duration, 3)}).listen()
+	ours, theirs := w.StartThread(w.ada, w.dev, "question"), w.StartThread(w.ada, w.dev, "chatter")
+	w.post(ours.Thread, gateway.Post{Body: "answer"})
+	w.settle()
+	lost := w.Lost()
+	w.breakStore()
+	w.Mention(w.ada, w.dev, "two events")
+	w.Reply(w.ada, theirs.Thread, "not for the bot")
+	w.await("every retry", func() bool { return strings.Count(w.logged(), "redelivered=false") == 3 })
+	w.Reply(w.ada, ours.Thread, "a follow-up")
+	const text = "That did not go through. Please try again in a moment."
+	equal(t, "replies", w.awaitPrivate(2), []slacksim.Ephemeral{{Text: text}, {Text: text, ThreadTS: tsOf(ours.ID)}})
+	w.settle()
+	equal(t, "never acknowledged", w.Lost()-lost, 4)
+	equal(t, "deliveries of the mention", len(heard(w, &w.messages)), 8)
 }
 
 func TestSlowLookupsLeaveTheHandlerItsTime(t *testing.T) {

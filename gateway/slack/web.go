@@ -41,6 +41,8 @@ type webClient struct {
 	connects *rate.Limiter
 	// waits holds when a limited method may next be called.
 	waits *gateway.Cache[string, time.Time]
+	// refusedToken signals that a call was refused for its token.
+	refusedToken chan struct{}
 }
 
 func newWebClient(transport *http.Transport, token string, log *slog.Logger) *webClient {
@@ -55,6 +57,8 @@ func newWebClient(transport *http.Transport, token string, log *slog.Logger) *we
 		log:      log,
 		connects: rate.NewLimiter(rate.Every(connectEvery), connectBurst),
 		waits:    gateway.NewCache[string, time.Time](64, time.Hour),
+
+		refusedToken: make(chan struct{}, 1),
 	}
 }
 
@@ -76,13 +80,26 @@ func (c *webClient) Do(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if err := verdict(resp, body, isAPI); err != nil {
-		if limit, ok := errors.AsType[*slackapi.RateLimitedError](err); ok && isAPI && !pacedByCaller(method) {
-			c.waits.Put(method, time.Now().Add(limit.RetryAfter))
+		if isAPI {
+			c.learn(method, err)
 		}
 		return nil, err
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
 	return resp, nil
+}
+
+// learn notes what a method's failure means for other calls.
+func (c *webClient) learn(method string, err error) {
+	if limit, ok := errors.AsType[*slackapi.RateLimitedError](err); ok && !pacedByCaller(method) {
+		c.waits.Put(method, time.Now().Add(limit.RetryAfter))
+	}
+	if botToken.blame(err) != nil {
+		select {
+		case c.refusedToken <- struct{}{}:
+		default:
+		}
+	}
 }
 
 // withoutURL is for errors that may be logged: response, upload and download URLs are credentials.
@@ -106,7 +123,7 @@ func (c *webClient) admit(ctx context.Context, method string) error {
 		return nil
 	}
 	// slack-go redials at once when Slack accepts a socket and then closes it.
-	c.log.WarnContext(ctx, "Slack keeps closing the socket: check that Socket Mode is on, and that the app has at most 10 connections")
+	c.log.WarnContext(ctx, "Slack keeps closing the socket, or refusing one: unless it is down, check that Socket Mode is on, and that the app has at most 10 connections")
 	return c.connects.Wait(ctx)
 }
 

@@ -48,7 +48,20 @@ func (s *Sim) Fail(f Fault) {
 	s.faults = append(s.faults, &f)
 }
 
+// SetDown begins or ends an outage, which cuts every socket and answers every request with 503.
+func (s *Sim) SetDown(down bool) {
+	done := s.change()
+	s.down = down
+	done()
+	if down {
+		s.DropSockets()
+	}
+}
+
 func (s *Sim) takeFault(r *request) *Fault {
+	if s.down {
+		return &Fault{Status: http.StatusServiceUnavailable}
+	}
 	i := slices.IndexFunc(s.faults, func(f *Fault) bool { return f.matches(r) })
 	if i < 0 {
 		return nil

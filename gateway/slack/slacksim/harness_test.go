@@ -72,6 +72,7 @@ type frame struct {
 	Attempt      int    `json:"retry_attempt"`
 	Payload      struct {
 		EventID     string `json:"event_id"`
+		TriggerID   string `json:"trigger_id"`
 		ResponseURL string `json:"response_url"`
 		Event       struct {
 			Type, Subtype, TS string

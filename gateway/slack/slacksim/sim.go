@@ -101,6 +101,7 @@ type Sim struct {
 
 	tickets   map[string]bool
 	sockets   []*socket
+	pongs     int
 	crowded   bool
 	turn      int                  // picks the socket for the next envelope
 	envelopes map[string]*envelope // sent and not acknowledged
@@ -110,6 +111,7 @@ type Sim struct {
 
 	budgets   map[string]*rate.Limiter
 	penalties map[string]penalty
+	down      bool
 	faults    []*Fault
 	holds     []*Hold
 	latency   map[string]time.Duration

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -18,7 +19,9 @@ type socket struct {
 	conn *websocket.Conn
 	// leaving is set once it is to get no more envelopes.
 	leaving bool
-	out     chan []byte
+	// silent is set once nothing that is written to it arrives.
+	silent atomic.Bool
+	out    chan []byte
 }
 
 // write drops a frame for a client that is far behind. Its envelope times out.
@@ -27,6 +30,13 @@ func (k *socket) write(frame []byte) {
 	case k.out <- frame:
 	default:
 	}
+}
+
+func (k *socket) transmit(kind int, frame []byte) error {
+	if k.silent.Load() {
+		return nil
+	}
+	return k.conn.WriteMessage(kind, frame)
 }
 
 func (k *socket) disconnect(reason string) {
@@ -50,7 +60,7 @@ func (s *Sim) redeem(ticket string) bool {
 	if !s.tickets[ticket] {
 		s.violate("a socket with a spent or unknown ticket")
 	}
-	if !s.tickets[ticket] || s.closed {
+	if !s.tickets[ticket] || s.closed || s.down {
 		return false
 	}
 	delete(s.tickets, ticket)
@@ -70,6 +80,11 @@ func (s *Sim) serveSocket(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	k := &socket{conn: conn, out: make(chan []byte, 1<<14)}
+	conn.SetPongHandler(func(string) error {
+		defer s.change()()
+		s.pongs++
+		return nil
+	})
 	var writer sync.WaitGroup
 	writer.Go(func() { s.pump(k) })
 	defer writer.Wait()
@@ -96,9 +111,9 @@ func (s *Sim) pump(k *socket) {
 			if !ok {
 				return
 			}
-			err = k.conn.WriteMessage(websocket.TextMessage, frame)
+			err = k.transmit(websocket.TextMessage, frame)
 		case <-pings.C:
-			err = k.conn.WriteMessage(websocket.PingMessage, []byte("ping"))
+			err = k.transmit(websocket.PingMessage, []byte("ping"))
 		case <-s.done:
 			return
 		}
@@ -160,6 +175,22 @@ func (s *Sim) DropSockets() {
 		k.leaving = true
 		_ = k.conn.Close()
 	}
+}
+
+// SilenceSockets makes the open sockets carry nothing more, not even pings,
+// while both ends take them to be open. Later ones work.
+func (s *Sim) SilenceSockets() {
+	defer s.change()()
+	for _, k := range s.sockets {
+		k.silent.Store(true)
+	}
+}
+
+// Pongs counts the pings that were answered.
+func (s *Sim) Pongs() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.pongs
 }
 
 // Disconnect asks every client to reconnect, for a reason such as "refresh_requested".

@@ -150,10 +150,20 @@ func (s *Sim) Archive(c ids.Channel) {
 	s.channel(string(c)).archived = true
 }
 
-// Revoke ends BotToken or AppToken.
+// Revoke ends BotToken, or AppToken and its sockets.
 func (s *Sim) Revoke(token string) {
-	defer s.change()()
+	done := s.change()
 	s.revoked[token] = true
+	done()
+	if token == AppToken {
+		s.DropSockets()
+	}
+}
+
+// Reissue makes a revoked token good again, in place of the new one that an operator would fetch.
+func (s *Sim) Reissue(token string) {
+	defer s.change()()
+	delete(s.revoked, token)
 }
 
 // The look-ups below take ids from a test, and panic at its mistakes.
