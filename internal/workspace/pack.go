@@ -26,7 +26,7 @@ const (
 // compress returns what write wrote, or ErrTooLarge as soon as that takes more than limit.
 func compress(limit int, write func(io.Writer) error) ([]byte, error) {
 	out := capped{limit: limit, strict: true}
-	zip := gzip.NewWriter(&out)
+	zip, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed) // it fails only for a bad level
 	if err := errors.Join(write(zip), zip.Close()); err != nil {
 		return nil, err
 	}
