@@ -1,18 +1,15 @@
 // Package redisstore is the sessions backend that replicas share. It needs
-// Redis 6.2 or later.
+// Redis 6.2 or later: a single server, a master under Sentinel, or a cluster.
 package redisstore
 
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
-	"net/url"
 	"strconv"
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
 
 	"chatbot/internal/ids"
 	"chatbot/sessions"
@@ -29,6 +26,7 @@ const (
 func recordKey(id ids.Thread) string { return prefix + "thread:" + string(id) }
 func valueKey(key string) string     { return prefix + "value:" + key }
 func logKey(name string) string      { return prefix + "log:" + name }
+func receiptKey(id string) string    { return prefix + "receipt:" + id }
 func bucketKey(key string) string    { return prefix + "bucket:" + key }
 
 var (
@@ -40,37 +38,38 @@ var (
 	takeScript = redis.NewScript(takeSource)
 )
 
-// The library would print, unstructured, the errors that it also returns.
-func init() { logging.Disable() }
-
-// Backend is a connection to Redis.
+// Backend is a connection to Redis. A call that gets no answer fails in about two
+// seconds, and calls work again as soon as there is a master to take them.
 type Backend struct {
-	client *redis.Client
+	link *link
 }
 
-// Open connects to a redis://, rediss:// or unix:// URL. No error holds its password.
-func Open(ctx context.Context, address string) (*Backend, error) {
-	options, err := redis.ParseURL(address)
-	if _, quotesURL := errors.AsType[*url.Error](err); quotesURL {
-		err = errors.New("special characters in a password must be percent-encoded")
-	}
+// Open connects to a URL of one of these forms. No error holds its passwords.
+//
+//	redis[s]://[user:password@]host[:port][/db]
+//	redis[s]://[user:password@]node[:port][,node…]
+//	redis[s]+sentinel://[user:password@]sentinel[:port][,sentinel…]/master[/db][?sentinel_username=…&sentinel_password=…]
+//	unix://[user:password@]/path[?db=…]
+func Open(ctx context.Context, url string) (*Backend, error) {
+	a, err := parseAddress(url)
 	if err != nil {
-		return nil, fmt.Errorf("not of the form redis://:password@host:6379/0: %w", err)
+		return nil, err
 	}
-	options.ContextTimeoutEnabled = true
-	b := &Backend{client: redis.NewClient(options)}
-	if err := b.client.Ping(ctx).Err(); err != nil {
-		return nil, errors.Join(fmt.Errorf("reach Redis at %s: %w", options.Addr, err), b.Close())
+	l, err := connect(ctx, a)
+	if err != nil {
+		return nil, err
 	}
-	return b, nil
+	return &Backend{link: l}, nil
 }
 
 // Close ends the connection.
-func (b *Backend) Close() error { return b.client.Close() }
+func (b *Backend) Close() error { return b.link.close() }
 
 // Load implements [sessions.Reader].
 func (b *Backend) Load(ctx context.Context, id ids.Thread) (sessions.Record, error) {
-	fields, err := b.client.HGetAll(ctx, recordKey(id)).Result()
+	fields, err := call(ctx, b.link, func(c redis.Cmdable) (map[string]string, error) {
+		return c.HGetAll(ctx, recordKey(id)).Result()
+	})
 	if err != nil {
 		return sessions.Record{}, fmt.Errorf("load %s from Redis: %w", id, err)
 	}
@@ -82,8 +81,8 @@ func (b *Backend) Load(ctx context.Context, id ids.Thread) (sessions.Record, err
 
 // Get implements [sessions.Reader].
 func (b *Backend) Get(ctx context.Context, key string) (string, error) {
-	data, err := b.client.Get(ctx, valueKey(key)).Result()
-	if err != nil && !errors.Is(err, redis.Nil) {
+	data, err := call(ctx, b.link, func(c redis.Cmdable) (string, error) { return c.Get(ctx, valueKey(key)).Result() })
+	if err != nil {
 		return "", fmt.Errorf("get %s from Redis: %w", key, err)
 	}
 	return data, nil
@@ -91,14 +90,16 @@ func (b *Backend) Get(ctx context.Context, key string) (string, error) {
 
 // Read implements [sessions.Reader].
 func (b *Backend) Read(ctx context.Context, r sessions.Range) ([]sessions.Logged, error) {
-	read, from, to := b.client.XRangeN, "-", "+"
+	read, from, to := redis.Cmdable.XRangeN, "-", "+"
 	if r.Backwards {
-		read, from, to = b.client.XRevRangeN, "+", "-"
+		read, from, to = redis.Cmdable.XRevRangeN, "+", "-"
 	}
 	if r.Past != (sessions.Position{}) {
 		from = fmt.Sprintf("(%d-%d", r.Past.Millis, r.Past.Seq)
 	}
-	messages, err := read(ctx, logKey(r.Log), from, to, int64(r.Limit)).Result()
+	messages, err := call(ctx, b.link, func(c redis.Cmdable) ([]redis.XMessage, error) {
+		return read(c, ctx, logKey(r.Log), from, to, int64(r.Limit)).Result()
+	})
 	if err != nil {
 		return nil, fmt.Errorf("read %s from Redis: %w", r.Log, err)
 	}
@@ -120,7 +121,7 @@ func (b *Backend) Threads(ctx context.Context, working bool) ([]ids.Thread, erro
 		key = workingKey
 	}
 	unexpired := redis.ZRangeArgs{Key: key, ByScore: true, Start: strconv.FormatInt(time.Now().UnixMilli(), 10), Stop: "+inf"}
-	names, err := b.client.ZRangeArgs(ctx, unexpired).Result()
+	names, err := call(ctx, b.link, func(c redis.Cmdable) ([]string, error) { return c.ZRangeArgs(ctx, unexpired).Result() })
 	if err != nil {
 		return nil, fmt.Errorf("list threads in Redis: %w", err)
 	}
@@ -129,23 +130,6 @@ func (b *Backend) Threads(ctx context.Context, working bool) ([]ids.Thread, erro
 		threads[i] = ids.Thread(name)
 	}
 	return threads, nil
-}
-
-// Wakeups implements [sessions.Backend].
-func (b *Backend) Wakeups(ctx context.Context, wake func(ids.Thread)) error {
-	subscription := b.client.Subscribe(ctx, wakeChannel)
-	messages := subscription.Channel() // subscribes again after each reconnection
-	for {
-		select {
-		case m, open := <-messages:
-			if !open {
-				return redis.ErrClosed
-			}
-			wake(ids.Thread(m.Payload))
-		case <-ctx.Done():
-			return subscription.Close()
-		}
-	}
 }
 
 // Take implements [sessions.Backend].
@@ -167,7 +151,8 @@ func (b *Backend) take(ctx context.Context, pause time.Duration, buckets ...sess
 		keys = append(keys, bucketKey(bucket.Key))
 		args = append(args, bucket.Every.Microseconds(), bucket.Burst-bucket.Spare)
 	}
-	wait, err := takeScript.Run(ctx, b.client, keys, args...).Int64()
+	// A repeat may take a second token, which errs on the safe side.
+	wait, err := call(ctx, b.link, func(c redis.Cmdable) (int64, error) { return takeScript.Run(ctx, c, keys, args...).Int64() })
 	if err != nil {
 		return 0, fmt.Errorf("take a token in Redis: %w", err)
 	}

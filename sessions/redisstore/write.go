@@ -6,8 +6,13 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/redis/go-redis/v9"
+
 	"chatbot/sessions"
 )
+
+// receiptTTL outlasts every repeat of a write.
+const receiptTTL = time.Minute
 
 var failedConditions = map[string]error{
 	"conflict":  sessions.ErrConflict,
@@ -16,8 +21,14 @@ var failedConditions = map[string]error{
 }
 
 // Write implements [sessions.Backend], as the operations that write.lua lists.
+// Each write leaves a receipt, so one whose reply was lost can be sent again.
 func (b *Backend) Write(ctx context.Context, w sessions.Write) error {
 	var ops operations
+	id := sessions.NewID()
+	if w.Swap != nil { // its caller may repeat it too
+		id = string(w.Swap.Thread) + ":" + w.Swap.Next.Version
+	}
+	ops.add(operation{name: "receipt", key: receiptKey(id), ttl: receiptTTL})
 	if w.Swap != nil {
 		ops.swap(*w.Swap)
 	}
@@ -40,7 +51,9 @@ func (b *Backend) Write(ctx context.Context, w sessions.Write) error {
 	for _, e := range w.Entries {
 		ops.add(operation{name: "append", key: logKey(e.Log), a: string(e.Data), b: decimal(e.Max), ttl: e.Keep})
 	}
-	result, err := writeScript.Run(ctx, b.client, ops.keys, ops.args...).Text()
+	result, err := call(ctx, b.link, func(c redis.Cmdable) (string, error) {
+		return writeScript.Run(ctx, c, ops.keys, ops.args...).Text()
+	})
 	if err != nil {
 		return fmt.Errorf("write to Redis: %w", err)
 	}

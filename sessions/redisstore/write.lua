@@ -3,6 +3,7 @@
 -- Each key is one operation, with five arguments: its name, then a, b, c and a
 -- time in milliseconds. Returns "ok", "conflict", "duplicate" or "over".
 --
+--   receipt                                                   expiry
 --   swap    a: expected version   b: next version   c: data   expiry, 0 for none
 --   absent
 --   set     a: data                                           expiry
@@ -19,7 +20,9 @@ end
 
 for i = 1, #KEYS do
   local key, name, a, b = operation(i)
-  if name == 'swap' then
+  if name == 'receipt' then
+    if redis.call('EXISTS', key) == 1 then return 'ok' end
+  elseif name == 'swap' then
     local version = redis.call('HGET', key, 'version') or ''
     if version == b then return 'ok' end
     if version ~= a then return 'conflict' end
@@ -39,7 +42,10 @@ end
 
 for i = 1, #KEYS do
   local key, name, a, b, c, ttl = operation(i)
-  if name == 'swap' then
+  if name == 'receipt' then
+    -- A server that is full or read-only refuses this, before anything has changed.
+    redis.call('SET', key, '', 'PX', ttl)
+  elseif name == 'swap' then
     redis.call('HSET', key, 'version', b, 'data', c)
     if ttl == '0' then redis.call('PERSIST', key) else redis.call('PEXPIRE', key, ttl) end
   elseif name == 'set' then
@@ -59,7 +65,7 @@ for i = 1, #KEYS do
   elseif name == 'delete' then
     redis.call('DEL', key)
   elseif name == 'wake' then
-    redis.call('PUBLISH', key, a)
+    redis.pcall('PUBLISH', key, a) -- a refusal must not leave the write half done
   end
 end
 return 'ok'

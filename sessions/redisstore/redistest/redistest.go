@@ -1,14 +1,13 @@
-// Package redistest starts a Redis for one test.
+// Package redistest starts Redis for one test: a server, a master and replica
+// under sentinels, or a cluster, and relays through which a client can be cut off.
+//
+// All but [Start] need a real redis-server. Without one they skip the test, except
+// in CI, where that is a failure.
 package redistest
 
 import (
-	"bufio"
-	"io"
-	"net"
 	"os"
 	"os/exec"
-	"strconv"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -16,59 +15,61 @@ import (
 	"github.com/alicebob/miniredis/v2"
 )
 
-// Password is what every server that Start returns asks for.
-const Password = "redis-test-password"
+// What every server asks for. User has a password of its own and only the rights
+// that a gateway needs.
+const (
+	Password         = "redis-test-password"
+	User             = "chatbot"
+	UserPassword     = "acl-test-password"
+	SentinelPassword = "sentinel-test-password"
+)
 
-// Start returns the URL of a new redis-server. Where none is installed it stands
-// in miniredis, except in CI, where that is a failure.
+const program = "redis-server"
+
+// Options say what kind of servers to start.
+type Options struct {
+	// Durable servers sync each write to disk, and have it again after a restart.
+	Durable bool
+	// TLS servers show [Certificate].
+	TLS bool
+}
+
+func (o Options) scheme() string {
+	if o.TLS {
+		return "rediss"
+	}
+	return "redis"
+}
+
+func (o Options) url(address string) string { return o.scheme() + "://:" + Password + "@" + address }
+
+// Start returns the URL of a new server, for which miniredis may stand in.
 func Start(t testing.TB) string {
 	t.Helper()
-	program, err := exec.LookPath("redis-server")
+	if !installed(t) {
+		return Options{}.url(imitate(t))
+	}
+	return NewServer(t, Options{}).URL()
+}
+
+func installed(t testing.TB) bool {
+	t.Helper()
+	_, err := exec.LookPath(program)
 	if err != nil && os.Getenv("CI") != "" {
 		t.Fatal("CI needs a real redis-server: ", err)
 	}
-	if err != nil {
-		return url(imitate(t))
-	}
-	for range 5 { // another test may take the port first
-		if address, ok := run(t, program); ok {
-			return url(address)
-		}
-	}
-	t.Fatal("redis-server would not start")
-	return ""
+	return err == nil
 }
 
-func url(address string) string { return "redis://:" + Password + "@" + address }
-
-func run(t testing.TB, program string) (address string, ok bool) {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	address = listener.Addr().String()
-	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	_ = listener.Close()
-
-	server := exec.Command(program, "--bind", "127.0.0.1", "--port", port, "--requirepass", Password, "--save", "", "--dir", t.TempDir())
-	log, err := server.StdoutPipe()
-	if err == nil {
-		err = server.Start()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		_ = server.Process.Kill()
-		_, _ = io.Copy(io.Discard, log)
-		_ = server.Wait()
-	})
-	for lines := bufio.NewScanner(log); lines.Scan(); {
-		if strings.Contains(lines.Text(), "Ready to accept connections") {
-			return address, true
+// await polls, since Redis announces few of its changes.
+func await(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(time.Minute)
+	for tick := time.Tick(20 * time.Millisecond); !holds(); <-tick {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
 		}
 	}
-	return "", false
 }
 
 // imitate starts miniredis, and runs its clock so that keys expire.
