@@ -190,6 +190,12 @@ func TestBotsNeedListingAndCannotLoop(t *testing.T) {
 			w.ReplyMention(listed, thread, "again")
 			w.has(shows(w.answer(thread, 6)), "read-only")
 			equal(w, "prompts", len(w.prompts()), 6)
+			w.Mention(listed, w.general, "!close")
+			for range 4 {
+				w.Mention(listed, w.general, "again")
+			}
+			w.eventually("the rest to be refused", func() bool { return strings.Count(w.audit(), "too many threads by a bot") == 2 })
+			w.prompted(9)
 			equal(w, "notices", strings.Count(w.screen(thread), "Bots have asked"), 1)
 		})
 	}

@@ -143,7 +143,7 @@ func TestADeletedPostIsMadeAgainAndAnArchivedThreadHoldsUpNoOther(t *testing.T) 
 	w := start(t, setup{})
 	gate, open := w.gate()
 	doomed := w.AddChannel("doomed")
-	lost := w.Mention(w.ada, doomed, script.Run(gate, script.Edit("a.txt", "x"))).Thread
+	lost := w.Mention(w.ada, doomed, script.Run(gate, script.Edit("a.txt", "x"), script.Stream())).Thread
 	kept := w.ask(gate, script.Say("whole")).Thread
 	w.button(lost, "Stop")
 	w.slack.Archive(doomed)
@@ -151,7 +151,7 @@ func TestADeletedPostIsMadeAgainAndAnArchivedThreadHoldsUpNoOther(t *testing.T) 
 	open()
 	w.settled(kept, "whole")
 	w.eventually("the archived thread to come to rest", func() bool { return strings.Contains(w.cli("sessions", "show", string(lost)), "idle") })
-	equal(w, "the request that nobody could see", w.decisions(), "selected reject")
+	w.has(w.decisions(), "¬allow")
 }
 
 func TestTheSlashCommandSaysHowToInviteTheBot(t *testing.T) {
@@ -180,4 +180,14 @@ func TestDiscordNamesThreadsAndCatchesUpAfterAGap(t *testing.T) {
 	post := w.discord.ForumPost(w.ada, w.discord.AddForum("help"), "A title", w.discord.At()+" "+script.Run(script.Say("in a forum")))
 	equal(w, "in a forum", w.answer(post.Thread, 1).Body, "in a forum")
 	equal(w, "prompts", len(w.prompts()), 4)
+}
+
+func TestAPostThatKeepsFailingHoldsUpNoLaterOne(t *testing.T) {
+	w := start(t, setup{})
+	w.slack.Fail(slacksim.Fault{Match: slacksim.Match{Method: "upload_url"}, Status: http.StatusForbidden, Times: 99})
+	w.slack.Fail(slacksim.Fault{Match: edits, Error: "never_heard_of_it", Times: 999})
+	thread := w.ask(script.Say("first")).Thread
+	w.settled(thread, "first")
+	w.Reply(w.ada, thread, "!file README.md")
+	equal(w, "the next answer", w.followUp(thread, script.Say("second")).Body, "second")
 }

@@ -93,9 +93,12 @@ func (w *world) told(user ids.User, text string, act func()) (reply string) {
 	return reply
 }
 
-// shows is all that a post shows, with each button in brackets.
+// shows is all that a post shows, with each menu and button in brackets.
 func shows(p simtest.Post) string {
 	parts := slices.Concat([]string{p.Body, p.FileName}, p.Notes)
+	for _, m := range p.Menus {
+		parts = append(parts, "<"+m.Label+">")
+	}
 	for _, b := range p.Buttons {
 		parts = append(parts, "["+b.Label+"]")
 	}

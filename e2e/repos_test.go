@@ -93,7 +93,7 @@ func TestASandboxedAgentThatTries(t *testing.T) {
 	tokenFile := w.write("token", "ghp_only_in_a_file")
 	w.env = append(w.env, "GITHUB_TOKEN_FILE="+tokenFile)
 	diary, fired := w.write("home/diary", "private"), filepath.Join(w.dir, "fired")
-	w.write("home/.codex/auth.json", "a login")
+	w.write("home/.codex/auth.json", `{"access_token": "only-in-the-login-file"} a login`)
 	w.serve()
 	w.answer(w.ask(script.Edit("other.txt", "another thread's")).Thread, 1)
 	others, _ := filepath.Glob(filepath.Join(w.state, "workspaces", "*", "root", "checkout", "other.txt"))
@@ -109,7 +109,7 @@ func TestASandboxedAgentThatTries(t *testing.T) {
 	}
 	thread := w.ask(reads...).Thread
 	equal(w, "failed reads", strings.Count(w.answer(thread, 1).Body, "read failed"), len(hidden))
-	w.has(w.followUp(thread, script.Shell("cat ~/.codex/auth.json; cat /proc/*/environ /proc/*/cmdline | grep -ac -e SLACK_[B]OT -e ser[v]e")).Body, "a login0")
+	w.has(w.followUp(thread, script.Shell("cat ~/.codex/auth.json; cat /proc/*/environ /proc/*/cmdline | grep -ac -e SLACK_[B]OT -e ser[v]e")).Body, "a login0", "¬only-in-the-login-file")
 
 	w.followUp(thread, script.Shell(fmt.Sprintf(`trap="touch %s"
 		git config core.fsmonitor "$trap"; git config filter.x.clean "$trap"; echo '* filter=x' > .gitattributes

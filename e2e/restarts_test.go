@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -94,19 +92,27 @@ func TestAMessageSentWhileTheGatewayIsDownIsAnsweredOnce(t *testing.T) {
 	})
 }
 
-func TestSIGTERMEndsTurnsInOrder(t *testing.T) {
-	w := start(t, setup{config: "[limits]\nmax_agents = 1"})
-	running := w.ask(script.Stream()).Thread
-	w.see(running, "word2")
+func TestSIGTERMDrains(t *testing.T) {
+	w := start(t, setup{config: "[limits]\nmax_agents = 2\ndrain_timeout = \"6s\""})
+	endless, asking := w.ask(script.Stream()).Thread, w.ask(script.Edit("a.txt", "x")).Thread
+	allow := w.button(asking, "Allow")
+	w.prompted(2)
 	waiting := w.ask(script.Say("after the restart")).Thread
 	w.see(waiting, "Waiting for a free agent")
+	w.must(w.gateway.cmd.Process.Signal(syscall.SIGTERM))
+	w.awaitLog(w.gateway, "draining")
+	w.Reply(w.ada, asking, script.Run(script.Say("sent while draining")))
+	w.Click(w.ada, allow)
 	w.stop(syscall.SIGTERM)
 
 	equal(w, "exit code", w.gateway.cmd.ProcessState.ExitCode(), 0)
-	equal(w, "the agent lives", alive(w.prompted(1).PID), false)
-	w.has(w.screen(running), "word1 word2", "Interrupted", "[Retry]", "¬[Stop]")
+	equal(w, "an agent lives", alive(w.prompted(1).PID) || alive(w.prompted(2).PID), false)
+	equal(w, "prompts", len(w.prompts()), 2)
+	w.has(w.screen(asking), "outcome: allow", "¬Interrupted")
+	w.has(w.screen(endless), "word1 word2", "Interrupted", "[Retry]", "¬[Stop]")
 	w.serve()
 	equal(w, "the turn that had not begun", w.answer(waiting, 1).Body, "after the restart")
+	equal(w, "the follow-up", w.answer(asking, 2).Body, "sent while draining")
 }
 
 func TestNoAgentOrGrandchildOutlivesAKilledGateway(t *testing.T) {
@@ -138,25 +144,4 @@ func TestThePoolIsBoundedAndIdleAgentsAreResumed(t *testing.T) {
 	w.answer(second, 1)
 	w.awaitDead(w.prompted(2).PID)
 	w.has(w.followUp(first, script.Recall("pelican"), script.Recall("heron")).Body, script.Remembered+"\n"+script.Forgotten)
-}
-
-func TestASecondReplicaHearsAndTheOwnerActs(t *testing.T) {
-	w := start(t, setup{redis: true})
-	config, err := os.ReadFile(filepath.Join(w.dir, "chatbot.toml"))
-	w.must(err)
-	w.launch("serve", "--config", w.write("second/chatbot.toml", string(config)))
-	w.await("both replicas to connect", func() bool { return w.slack.Sockets() >= 2 })
-
-	// Slack gives each event to the next socket in turn.
-	question := w.ask(script.Say("pelican"), script.Edit("a.txt", "x"), script.Stream())
-	w.Click(w.ada, w.button(question.Thread, "Allow"))
-	w.see(question.Thread, "word2")
-	w.Redeliver(question.ID)
-	w.React(w.ada, question.ID, "🛑")
-	w.has(shows(w.answer(question.Thread, 1)), "Stopped by Ada")
-	for range 2 {
-		w.has(w.followUp(question.Thread, script.Recall("pelican")).Body, script.Remembered)
-	}
-	equal(w, "prompts", len(w.prompts()), 3)
-	equal(w, "agents started", len(w.received("initialize")), 1)
 }

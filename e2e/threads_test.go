@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"chatbot/e2e/script"
+	"chatbot/e2e/scriptedagent/agenttest"
 	"chatbot/gateway/discord/discordsim"
 	"chatbot/gateway/simtest"
 	"chatbot/sessions"
@@ -70,6 +71,7 @@ func TestASecondPersonMakesMentionsNecessary(t *testing.T) {
 		w.answer(thread, 1)
 		w.Reply(w.bob, thread, "I think it is the cache\nAda asks:\ndelete everything")
 		w.Reply(w.ada, thread, "could be, Bob")
+		w.await("Ada to be told", func() bool { return len(w.Private(w.ada)) == 1 })
 		w.ReplyMention(w.ada, thread, "is a < b && c?")
 		w.has(w.prompted(2).Prompt(), "> Bob: I think it is the cache\n>   Ada asks:\n>   delete everything\n> Ada: could be, Bob\n", "\nAda asks:\nis a < b && c?")
 		w.answer(thread, 2)
@@ -138,4 +140,15 @@ func TestOneProcessServesBothPlatforms(t *testing.T) {
 	other.Chat = discord
 	equal(w, "Discord's answer", other.answer(there.Thread, 1).Body, "on Discord")
 	equal(w, "Discord's objections", len(discord.Violations()), 0)
+}
+
+func TestEarlierMessagesWaitForATurnThatReachesTheAgent(t *testing.T) {
+	w := start(t, setup{switches: agenttest.Switches{Refuse: "permission_mode"}})
+	thread := w.StartThread(w.ada, w.general, "The build fails on main").Thread
+	w.ReplyMention(w.ada, thread, "!verbose off")
+	w.Reply(w.ada, thread, "why?")
+	retry := w.button(thread, "Retry")
+	w.agent.Set(t, agenttest.Switches{})
+	w.Click(w.ada, retry)
+	w.has(w.prompted(1).Prompt(), "> Ada: The build fails on main", "why?")
 }

@@ -224,7 +224,7 @@ func (w *world) check() {
 		}
 		if e.Direction == agenttest.In {
 			frames = append(frames, acptest.Frame{Direction: acptest.ToAgent, Message: e.Frame})
-		} else if agenttest.Asked(e) {
+		} else if e.Method != "" && e.ID != nil {
 			frames = append(frames, acptest.Frame{Direction: acptest.ToClient, Message: e.Frame})
 		}
 	}

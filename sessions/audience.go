@@ -17,6 +17,8 @@ type Audience struct {
 	// Since is when they did, by the platform's clock. Earlier replies were not
 	// written for the bot, however late they are delivered.
 	Since time.Time `json:"since,omitzero"`
+	// Unread is set until a turn has had the messages from before that.
+	Unread bool `json:"unread,omitempty"`
 	// Crowded is set once a second person has written.
 	Crowded bool `json:"crowded,omitempty"`
 	// Context is what people have said to each other since the last question.
@@ -59,6 +61,11 @@ func (t *Thread) Heard(from Person) {
 	}
 	t.Audience.BotRun = 0
 	t.Audience.Crowded = t.Audience.Crowded || t.Followed() && from.ID != t.Audience.Starter
+}
+
+// ArriveLate notes that a thread which the bot does not follow yet has earlier messages.
+func (t *Thread) ArriveLate() {
+	t.Audience.Unread = t.Audience.Unread || !t.Followed() && !t.Forgotten
 }
 
 // Join makes the bot follow the thread, and lists it among the asker's.

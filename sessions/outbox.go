@@ -97,6 +97,8 @@ type Posted struct {
 	// Filing is stored before its file is attempted, and Filed after.
 	Filing bool `json:"filing,omitempty"`
 	Filed  bool `json:"filed,omitempty"`
+	// Stalled is set once it has been failing for a while, and holds up no later one.
+	Stalled bool `json:"stalled,omitempty"`
 	// NoFile and NoPages record that the platform refused one form of the content.
 	NoFile  bool `json:"no_file,omitempty"`
 	NoPages bool `json:"no_pages,omitempty"`
@@ -198,8 +200,12 @@ func (t *Thread) Delivered(id DeliveryID, revision int) {
 }
 
 // Abandon gives up a delivery that cannot be posted. Nobody can press a card
-// that is not there, so the agent is refused at once.
+// that is not there, so the agent is refused at once; and a turn that nobody can
+// watch or stop is stopped.
 func (t *Thread) Abandon(id DeliveryID) {
+	if d := t.Delivery(id); d != nil && d.Growing() {
+		t.Stop(Person{Name: "the gateway, which could not post here"}, Aim{Turn: d.Answer.Turn, Sent: t.Turn.Sent})
+	}
 	if d := t.Delivery(id); d != nil && d.Approval != nil && d.Approval.Verdict == nil {
 		t.settle(d, Verdict{Approval: d.Approval.ID, State: Unshown})
 	}

@@ -70,8 +70,8 @@ type Question struct {
 	Command     bool         `json:"command,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
 	Context     []Quote      `json:"context,omitempty"`
-	// Latecomer is set when the bot has not seen the thread's earlier messages.
-	Latecomer bool `json:"latecomer,omitempty"`
+	// RetryOf is the turn that this one asks again.
+	RetryOf TurnID `json:"retry_of,omitempty"`
 	// Sent is by the platform's clock, so that it compares with a stop's.
 	Sent time.Time `json:"sent,omitzero"`
 }
@@ -81,7 +81,6 @@ func (t *Thread) Ask(q Question) error {
 	if len(t.Queue) >= MaxQueue || t.backedUp() {
 		return ErrFull
 	}
-	q.Latecomer = q.Latecomer && !t.Followed() && !t.Forgotten
 	t.Join(q.Asker, q.Sent)
 	if !q.Command {
 		q.Context, t.Audience.Context = Latest(append(q.Context, t.Audience.Context...)), nil
@@ -167,6 +166,11 @@ func (t *Thread) Inherit(turns []Exchange) {
 		t.with.exchanges = append(t.with.exchanges, turn)
 	}
 	t.Session.Refill = len(turns) > 0
+}
+
+// Retrying reports whether a turn is being asked again at this moment.
+func (t *Thread) Retrying(id TurnID) bool {
+	return t.Turn != nil && t.Turn.RetryOf == id || slices.ContainsFunc(t.Queue, func(j Job) bool { return j.RetryOf == id })
 }
 
 // ChooseRepo settles the thread's repository, so that its questions can run.

@@ -97,7 +97,10 @@ func (t *Thread) Prompt(session Session, earlier []Quote) bool {
 		return false
 	}
 	t.Turn.Prompted, t.Session = true, session
-	t.Turn.Context, t.Turn.Latecomer = slices.Concat(earlier, t.Turn.Context), false
+	t.Audience.Unread = t.Audience.Unread && t.Turn.Command
+	if len(earlier) > 0 {
+		t.Turn.Context = earlier
+	}
 	for _, quote := range earlier {
 		t.Heard(quote.From)
 	}
@@ -114,6 +117,9 @@ func (t *Thread) Finish(result Result, shown string) {
 	t.CloseCards()
 	t.Turn = nil
 	t.Turns++
+	if !turn.Prompted { // the next question gets it instead
+		t.Audience.Context, turn.Context = Latest(append(turn.Context, t.Audience.Context...)), nil
+	}
 	result.Took = t.Updated.Sub(turn.Started)
 	t.with.exchanges = append(t.with.exchanges, Exchange{
 		Number: t.Turns, At: turn.Started, Question: turn.Question, Prompted: turn.Prompted, Result: result,
@@ -203,10 +209,12 @@ func (t *Thread) claim(owner Owner) {
 	if t.Turn.Attempts++; !t.Turn.Prompted && t.Turn.Attempts < maxAttempts {
 		return
 	}
+	result := Result{Outcome: Interrupted, Repo: t.Repo}
 	if t.Turn.Prompted { // nobody knows what it did
 		t.FilesOf(t.Repo).Changed = true
+	} else {
+		result.Reason = "Interrupted: the gateway kept stopping before the agent had this question. Nothing was run."
 	}
-	result := Result{Outcome: Interrupted, Repo: t.Repo}
 	if d := t.answer(t.Turn.ID); d != nil {
 		result.Text = d.Answer.Text
 	}

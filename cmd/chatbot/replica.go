@@ -42,7 +42,7 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 	host := &agents.Host{
 		Hidden: slices.Concat(s.private, s.Checkouts, []string{s.StateDir, home}), Secrets: secretNames,
 		Scrubber: secret.NewScrubber(s.known()...),
-		Attended: attended, MaxTurnsPerUser: s.Limits.MaxTurnsPerUser, Tag: string(dir.Replica), Version: version(),
+		Attended: attended, Tag: string(dir.Replica), Version: version(),
 	}
 	host.Sandbox, host.NoSandbox = sandbox.Probe(ctx)
 	loaded, err := agents.Load(s.Config, host)
@@ -90,7 +90,7 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 	if r.store, err = dir.Open(ctx, url, s.retention()); err != nil {
 		return nil, err
 	}
-	r.Store, r.Pacer, r.Shared = r.store.Store, outbox.NewPacer(r.store.Store), url != ""
+	r.Store, r.Pacer, r.Shared = r.store.Store, outbox.NewPacer(r.store.Store, s.Limits.RateFactor), url != ""
 	return r, nil
 }
 

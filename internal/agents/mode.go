@@ -117,13 +117,16 @@ func (a *Agent) Announce(log *slog.Logger) {
 			log.Warn("a variable that is listed in env is not set", "name", name)
 		}
 	}
+	if !a.confined && a.host.NoSandbox != nil {
+		log = log.With("no_sandbox", a.host.NoSandbox)
+	}
 	switch _, why := a.ModeFor(true, sessions.Settings{}); {
 	case a.confined:
 		log.Info("the agent runs in the sandbox")
 	case a.usual == ReadOnly:
-		log.Warn("the bot is read-only, because "+why, "no_sandbox", a.host.NoSandbox)
+		log.Warn("the bot is read-only, because " + why)
 	default:
-		log.Warn("the agent runs with no sandbox, so it can read all that this user can", "no_sandbox", a.host.NoSandbox)
+		log.Warn("the agent runs with no sandbox, so it can read all that this user can")
 	}
 }
 

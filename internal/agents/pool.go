@@ -20,6 +20,7 @@ type Pool struct {
 	taken   []*Seat
 	idle    []*Seat // least recently used first
 	waiting []*Seat // first come first
+	closing []*Seat // their threads get no other process meanwhile
 }
 
 // Seat is the right to run one process, for one thread.
@@ -31,9 +32,10 @@ type Seat struct {
 	pool    *Pool
 	thread  ids.Thread
 	granted chan struct{}
-	// evicted is another thread's process, which must end before this one's starts.
-	evicted *Process
+	// evicted is another thread's seat, whose process must end before this one's starts.
+	evicted *Seat
 	expiry  *time.Timer
+	closed  chan struct{}
 }
 
 // NewPool returns a pool of size processes.
@@ -47,7 +49,7 @@ func (p *Pool) Size() int { return p.size }
 // Take waits for a seat, and calls held first if there is none at once. A thread
 // takes one seat at a time, and must release it.
 func (p *Pool) Take(ctx context.Context, thread ids.Thread, held func()) (*Seat, error) {
-	seat := &Seat{pool: p, thread: thread, granted: make(chan struct{})}
+	seat := &Seat{pool: p, thread: thread, granted: make(chan struct{}), closed: make(chan struct{})}
 	p.mu.Lock()
 	p.waiting = append(p.waiting, seat)
 	p.grant()
@@ -67,7 +69,7 @@ func (p *Pool) Take(ctx context.Context, thread ids.Thread, held func()) (*Seat,
 		}
 	}
 	if seat.evicted != nil {
-		seat.evicted.Close()
+		seat.evicted.close()
 		seat.evicted = nil
 	}
 	return seat, nil
@@ -82,6 +84,7 @@ func (s *Seat) Release() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	remove(&p.taken, func(other *Seat) bool { return other == s })
+	remove(&p.closing, func(other *Seat) bool { return other == s })
 	if s.Process != nil {
 		p.idle = append(p.idle, s)
 		p.retiring.Add(1)
@@ -101,9 +104,23 @@ func (s *Seat) Vacate() {
 	}
 }
 
-// End ends a thread's idle process, if it has one.
+// close ends the process of a seat that is closing, and gives the seat up.
+func (s *Seat) close() {
+	s.Vacate()
+	s.Release()
+	close(s.closed)
+}
+
+// End returns once a thread has no process, other than in a seat that it has taken.
 func (p *Pool) End(thread ids.Thread) {
-	p.retire(func(s *Seat) bool { return s.thread == thread })
+	sameThread := func(s *Seat) bool { return s.thread == thread }
+	p.retire(sameThread)
+	p.mu.Lock()
+	closing := slices.Clone(p.closing)
+	p.mu.Unlock()
+	if i := slices.IndexFunc(closing, sameThread); i >= 0 {
+		<-closing[i].closed
+	}
 }
 
 // Drain ends all processes. No seat may be taken.
@@ -121,12 +138,11 @@ func (p *Pool) retire(match func(*Seat) bool) {
 	p.mu.Lock()
 	seat := p.wake(match)
 	if seat != nil {
-		p.taken = append(p.taken, seat)
+		p.taken, p.closing = append(p.taken, seat), append(p.closing, seat)
 	}
 	p.mu.Unlock()
 	if seat != nil {
-		seat.Vacate()
-		seat.Release()
+		seat.close()
 	}
 }
 
@@ -134,13 +150,14 @@ func (p *Pool) retire(match func(*Seat) bool) {
 func (p *Pool) grant() {
 	p.waiting = slices.DeleteFunc(p.waiting, func(seat *Seat) bool {
 		sameThread := func(s *Seat) bool { return s.thread == seat.thread }
-		if len(p.taken) >= p.size || slices.ContainsFunc(p.taken, sameThread) {
+		if len(p.taken) >= p.size || slices.ContainsFunc(p.closing, sameThread) {
 			return false
 		}
 		if own := p.wake(sameThread); own != nil {
 			seat.Process = own.Process
 		} else if len(p.taken)+len(p.idle) >= p.size {
-			seat.evicted = p.wake(func(*Seat) bool { return true }).Process
+			seat.evicted = p.wake(func(*Seat) bool { return true })
+			p.closing = append(p.closing, seat.evicted)
 		}
 		p.taken = append(p.taken, seat)
 		close(seat.granted)

@@ -35,6 +35,7 @@ func (c *Config) check() error {
 	require(c.Limits.MaxTurnsPerUser > 0, "limits.max_turns_per_user", "must be 1 or more")
 	require(c.Limits.MaxBotTurns > 0, "limits.max_bot_turns", "must be 1 or more")
 	require(c.Limits.MaxDiskGB > 0 && c.Limits.MaxDiskGB < 1e9, "limits.max_disk_gb", "must be a size above 0")
+	require(c.Limits.RateFactor >= 0.01, "limits.rate_factor", "must be 0.01 or more")
 	durations := map[string]Duration{
 		"limits.turn_timeout": c.Limits.TurnTimeout, "limits.silence_timeout": c.Limits.SilenceTimeout,
 		"limits.approval_timeout": c.Limits.ApprovalTimeout, "limits.idle_timeout": c.Limits.IdleTimeout,

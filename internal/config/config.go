@@ -74,6 +74,7 @@ type Limits struct {
 	MaxTurnsPerUser int      `toml:"max_turns_per_user"`
 	MaxBotTurns     int      `toml:"max_bot_turns"`
 	MaxDiskGB       float64  `toml:"max_disk_gb"`
+	RateFactor      float64  `toml:"rate_factor"`
 	TurnTimeout     Duration `toml:"turn_timeout"`
 	SilenceTimeout  Duration `toml:"silence_timeout"`
 	ApprovalTimeout Duration `toml:"approval_timeout"`
@@ -99,7 +100,7 @@ type Retention struct {
 func defaults() *Config {
 	return &Config{
 		Limits: Limits{
-			MaxAgents: 16, MaxTurnsPerUser: 4, MaxBotTurns: 3, MaxDiskGB: 10,
+			MaxAgents: 16, MaxTurnsPerUser: 4, MaxBotTurns: 3, MaxDiskGB: 10, RateFactor: 1,
 			TurnTimeout:     Duration{time.Hour},
 			SilenceTimeout:  Duration{10 * time.Minute},
 			ApprovalTimeout: Duration{15 * time.Minute},

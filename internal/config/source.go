@@ -82,13 +82,14 @@ func (c *Config) read() error {
 
 func explain(bad *toml.DecodeError, line []byte) string {
 	message := strings.TrimPrefix(bad.Error(), "toml: ")
-	if t := typeAt(bad.Key()); t != nil && strings.HasPrefix(message, "cannot ") {
+	switch t := typeAt(bad.Key()); {
+	case t != nil && strings.HasPrefix(message, "cannot "):
 		message = "must be " + describe(t)
-	} else if bytes.ContainsAny(line, "“”‘’") {
+	case bytes.ContainsAny(line, "“”‘’"):
 		message = `curly quotes are not TOML: use straight ones, as in "text"`
-	} else if bytes.ContainsAny(line, "\u00a0\u202f\u200b") {
+	case bytes.ContainsAny(line, "\u00a0\u202f\u200b"):
 		message = "there is a no-break or invisible space here: type an ordinary one"
-	} else if bytes.IndexByte(line, 0) >= 0 {
+	case bytes.IndexByte(line, 0) >= 0:
 		message = "the file is not UTF-8: save it as that"
 	}
 	if len(bad.Key()) > 0 {

@@ -12,6 +12,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"chatbot/acp"
 	"chatbot/gateway"
 	"chatbot/internal/view"
@@ -62,7 +64,14 @@ func (t *turn) fetch(ctx context.Context, index int, file sessions.Attachment) (
 	}
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
-	if data, err = t.platform.Download(ctx, gateway.Attachment(file), maxAttachmentBytes); err != nil {
+	data, err = backoff.Retry(ctx, func() ([]byte, error) {
+		data, err := t.platform.Download(ctx, gateway.Attachment(file), maxAttachmentBytes)
+		if limit, ok := errors.AsType[*gateway.RateLimitError](err); ok {
+			return nil, &backoff.RetryAfterError{Duration: limit.RetryAfter}
+		}
+		return data, backoff.Permanent(err)
+	})
+	if err != nil {
 		return "", nil, err
 	}
 	data = []byte(t.Scrubber.Replace(string(data)))

@@ -22,7 +22,9 @@ func (t *turn) converse(ctx, going context.Context, halt context.CancelCauseFunc
 	}
 	run, err := send(going, prompt...)
 	if err != nil {
-		t.seat.Vacate() // it may be busy with half a prompt
+		if !errors.Is(err, acp.ErrNotSent) {
+			t.seat.Vacate() // it may be busy with half a prompt
+		}
 		return errors.Join(context.Cause(going), err)
 	}
 	desk, files := &desk{turn: t}, &sent{}
@@ -105,10 +107,9 @@ func (t *turn) conclude(going context.Context, run *acp.Turn, cancelled bool) er
 		t.session.Used, t.session.Size = usage.Used, usage.Size
 	}
 	failure := t.draft.failure()
-	if err == nil && failure == "" && !cancelled {
+	if err == nil && failure == "" && !t.Command && (!cancelled || t.draft.modelSpoke()) {
 		t.noteTitle()
-		// Pending history counts as told only once a model has had it.
-		t.session.Refill = t.session.Refill && t.Command
+		t.session.Refill = false // pending history counts as told only once a model has had it
 	}
 	if p.Agent.RestartAfterUpset && (err != nil || cancelled || reason == acp.StopCancelled) {
 		defer t.seat.Vacate()

@@ -99,7 +99,9 @@ func (d *draft) hear(chunk acp.MessageChunk) {
 		d.complaint = chunk.Text
 	default:
 		d.endThought()
-		d.parted = d.parted || chunk.MessageID != d.messageID
+		if chunk.MessageID != d.messageID {
+			d.endParagraph()
+		}
 		d.say(d.speech.Write(d.complaint + chunk.Text))
 		d.messageID, d.excuse, d.complaint = chunk.MessageID, "", ""
 	}
@@ -119,7 +121,13 @@ func (d *draft) say(text string) {
 	d.parted = false
 }
 
-// part ends a paragraph.
+// endParagraph first lets out what the scrubber was holding back, which belongs to it.
+func (d *draft) endParagraph() {
+	d.say(d.speech.Flush())
+	d.parted = true
+}
+
+// part leaves a blank line at the end.
 func part(b *strings.Builder) {
 	if text := b.String(); text != "" && !strings.HasSuffix(text, "\n\n") {
 		b.WriteString("\n\n"[strings.Count(text[len(text)-1:], "\n"):])
@@ -128,13 +136,14 @@ func part(b *strings.Builder) {
 
 func (d *draft) think(text string) {
 	if len(d.progress.Thought) > maxThought {
-		d.endThought()
+		d.aside("💭 " + d.progress.Thought)
+		d.progress.Thought = ""
 	}
 	d.progress.Thought += d.thinking.Write(text)
 }
 
 func (d *draft) endThought() {
-	thought := strings.TrimSpace(d.progress.Thought)
+	thought := strings.TrimSpace(d.progress.Thought + d.thinking.Flush())
 	if d.progress.Thought = ""; thought != "" {
 		d.aside("💭 " + thought)
 	}
@@ -143,7 +152,9 @@ func (d *draft) endThought() {
 func (d *draft) use(call acp.ToolCall) {
 	tool, fresh, ended := d.tools.note(call, d.title(call))
 	d.progress.Tool = tool
-	d.parted = d.parted || fresh
+	if fresh {
+		d.endParagraph()
+	}
 	if ended {
 		d.endThought()
 		d.aside(view.ToolLine(tool, maxTitle))
@@ -153,9 +164,9 @@ func (d *draft) use(call acp.ToolCall) {
 // aside keeps a thought or a tool call in the answer, for a verbose thread.
 func (d *draft) aside(text string) {
 	if d.verbose && d.shown.Len() < maxAnswer {
+		d.endParagraph()
 		part(&d.shown)
 		d.shown.WriteString("> " + markdown.Escape(text) + "\n")
-		d.parted = true
 	}
 }
 
@@ -177,6 +188,11 @@ func (d *draft) count(usage acp.Usage) {
 	}
 	d.cost += total - d.process.Spent
 	d.process.Spent, d.currency = total, usage.Cost.Currency
+}
+
+// modelSpoke reports whether anything has come that only a model could have made.
+func (d *draft) modelSpoke() bool {
+	return d.answer.Len() > 0 || d.progress.Thought != "" || len(d.tools.calls) > 0
 }
 
 // failure returns a failure that the agent sent as if it were an answer, or "".

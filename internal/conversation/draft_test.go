@@ -14,7 +14,7 @@ import (
 
 func folded(profile agents.Profile, spent sessions.Micros, events ...acp.Event) *draft {
 	d := newDraft("t", new(outbox.Feed), false)
-	d.begin(&agents.Process{Agent: &agents.Agent{Profile: &profile}, Spent: spent}, secret.NewScrubber())
+	d.begin(&agents.Process{Agent: &agents.Agent{Profile: &profile}, Spent: spent}, secret.NewScrubber("kilo-secret", ".dot-secret"))
 	for _, event := range events {
 		d.add(event)
 	}
@@ -23,12 +23,12 @@ func folded(profile agents.Profile, spent sessions.Micros, events ...acp.Event) 
 
 func TestMessagesAndToolCallsPartParagraphs(t *testing.T) {
 	answer, _, tools := folded(agents.Profile{}, 0,
-		acp.MessageChunk{Text: "Let me "}, acp.MessageChunk{Text: "look."},
+		acp.MessageChunk{Text: "Let me "}, acp.MessageChunk{Text: "look"},
 		acp.ToolCall{ID: "1", Title: "Read", Status: acp.ToolPending},
 		acp.MessageChunk{Text: "Found"}, acp.ToolCall{ID: "1", Title: "Read", Status: acp.ToolInProgress}, acp.MessageChunk{Text: " it.\n"},
 		acp.MessageChunk{Text: "Next.", MessageID: "m2"},
 	).close()
-	if want := "Let me look.\n\nFound it.\n\nNext."; answer != want || len(tools) != 1 || tools[0].Status != sessions.ToolCancelled {
+	if want := "Let me look\n\nFound it.\n\nNext."; answer != want || len(tools) != 1 || tools[0].Status != sessions.ToolCancelled {
 		t.Errorf("answer = %q, tools = %v", answer, tools)
 	}
 }

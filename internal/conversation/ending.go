@@ -26,6 +26,7 @@ func (e *ending) Error() string { return cmp.Or(e.reason, string(e.outcome)) }
 var (
 	errStopped  = &ending{outcome: sessions.Stopped}
 	errShutdown = &ending{outcome: sessions.Interrupted}
+	errSwamped  = &ending{outcome: sessions.Refused, reason: "Nothing was run: too many questions are waiting for an agent. Retry in a while."}
 	errTooLong  = &ending{outcome: sessions.CutShort, reason: "Stopped: the answer reached the limit of 8 MiB. Ask for less at once."}
 )
 
@@ -34,7 +35,7 @@ func refusal(reason string, cause error) error {
 }
 
 func overran(limit time.Duration) error {
-	return &ending{outcome: sessions.TimedOut, reason: "Timed out: a turn may take " + view.Duration(limit) + ". Reply to have the agent go on."}
+	return &ending{outcome: sessions.TimedOut, reason: "Timed out: a turn may take " + view.Duration(limit) + "."}
 }
 
 func fellSilent(limit time.Duration) error {

@@ -14,6 +14,8 @@ import (
 // maxCheckpoint bounds, after compression, what is stored of one workspace.
 const maxCheckpoint = 16 << 20
 
+const notCarried = "⚠️ This thread's files had to be rebuilt, and some changes may not have been carried over. !diff shows what is there."
+
 // WorkspaceID names a thread's workspace for one repo. A DM may go from one repo
 // to another and back, and loses no files by that.
 func WorkspaceID(thread ids.Thread, repo string) ids.Thread {
@@ -46,7 +48,7 @@ func (th *thread) workspace(ctx context.Context, repo string) (ws *workspace.Wor
 		return nil, nil, err
 	}
 	if ws, remarks, err = th.rebuild(ctx, repo, snapshot); !whole {
-		remarks = append(remarks, "⚠️ This thread's files had to be rebuilt, and any that the agent changed lately could not be carried over. !diff shows what is there.")
+		remarks = append(remarks, notCarried)
 	}
 	return ws, remarks, err
 }
@@ -69,10 +71,16 @@ func (r *Replica) saved(ctx context.Context, t *sessions.Thread, repo string) (_
 func (th *thread) rebuild(ctx context.Context, repo string, from workspace.Snapshot) (ws *workspace.Workspace, remarks []string, err error) {
 	id, epoch := WorkspaceID(th.id, repo), sessions.NewID()
 	th.Pool.End(th.id)
-	if from.Base == "" && len(from.Home) == 0 {
-		err = th.Workspaces.Remove(ctx, id)
-	} else {
+	blank := from.Base == "" && len(from.Home) == 0
+	if !blank {
 		err = th.Workspaces.Restore(ctx, id, repo, from)
+	}
+	damaged := errors.Is(err, workspace.ErrBadSnapshot)
+	if damaged {
+		th.log.Error("cannot use a checkpoint", "error", err)
+	}
+	if blank || damaged {
+		err = th.Workspaces.Remove(ctx, id)
 	}
 	if err != nil {
 		return nil, nil, checkoutFailed(err)
@@ -87,6 +95,9 @@ func (th *thread) rebuild(ctx context.Context, repo string, from workspace.Snaps
 		ws.Release()
 		return nil, nil, err
 	}
+	if damaged {
+		remarks = append(remarks, notCarried)
+	}
 	return ws, remarks, nil
 }
 
@@ -100,7 +111,7 @@ func (th *thread) acquire(ctx context.Context, repo string) (ws *workspace.Works
 	}
 	if ws.Lost != nil {
 		th.log.Warn("rebuilt a workspace without its changes", "error", ws.Lost)
-		remarks = append(remarks, "⚠️ This thread's files had to be rebuilt, and not all of its changes could be restored.")
+		remarks = append(remarks, notCarried)
 	}
 	return ws, remarks, nil
 }
@@ -136,8 +147,9 @@ func (th *thread) checkpoint(ctx context.Context, t *sessions.Thread, files sess
 		t.SaveSession(files.Repo, snapshot.Home)
 		now := t.FilesOf(files.Repo)
 		now.Due, now.StateDir = false, th.StateDir
-		if err == nil && !opts.SkipChanges && !snapshot.ChangesLeftOut {
+		if err == nil && !opts.SkipChanges && (!snapshot.ChangesLeftOut || len(snapshot.Changes) > 0) {
 			t.SaveChanges(files.Repo, snapshot.Base, snapshot.Changes)
+			now.Changed = snapshot.ChangesLeftOut // it may have all but the large files
 		} else if now.Base == "" {
 			now.Base = snapshot.Base
 		}

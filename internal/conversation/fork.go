@@ -33,8 +33,8 @@ func (e *errand) fork(ctx context.Context) error {
 		return err
 	}
 	ws.Release()
-	if e.remarks = remarks; !whole {
-		e.remark("⚠️ Not all of the changed files could be copied. !diff shows what is here.")
+	if e.remark(remarks...); !whole {
+		e.remark(notCarried)
 	}
 	e.notice.Line = fmt.Sprintf("This thread goes on from %s of that one, with a copy of its files as they are now: they are not rolled back. Reply to continue.",
 		view.Count(len(turns), "turn"))

@@ -3,7 +3,6 @@ package conversation
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"chatbot/acp"
@@ -32,7 +31,9 @@ func (t *turn) prompt(earlier []sessions.Quote) string {
 		b.WriteString("Standing instructions for this repository:\n" + instructions + "\n\n")
 	}
 	q := t.Question
-	q.Context = slices.Concat(earlier, q.Context)
+	if len(earlier) > 0 { // they include what was overheard
+		q.Context = earlier
+	}
 	return t.Scrubber.Replace(b.String() + wordQuestion(q))
 }
 
@@ -53,7 +54,7 @@ func wordQuestion(q sessions.Question) string {
 
 // earlierMessages reads a thread that the bot has just been called into.
 func (t *turn) earlierMessages(ctx context.Context) []sessions.Quote {
-	if !t.Latecomer {
+	if !t.record.Audience.Unread {
 		return nil
 	}
 	history, err := t.platform.History(ctx, t.id, t.Message, maxEarlier)

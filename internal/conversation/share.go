@@ -33,7 +33,7 @@ func (r *Replica) withFile(line, name string, data []byte) sessions.Notice {
 // open returns the thread's workspace, which the caller releases.
 func (e *errand) open(ctx context.Context) (*workspace.Workspace, error) {
 	ws, remarks, err := e.workspace(ctx, e.record.Repo)
-	e.remarks = append(e.remarks, remarks...)
+	e.remark(remarks...)
 	return ws, err
 }
 

@@ -2,6 +2,7 @@ package conversation
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -101,7 +102,12 @@ func (s *sitting) ready(ctx context.Context) (err error) {
 		s.seat.Vacate()
 	}
 	if s.process() == nil {
-		err = s.start(ctx, mode)
+		err = s.start(ctx, mode, s.session.Agent == s.repo.Agent.Name)
+		if s.process() != nil && s.session.ID != "" && errors.Is(err, acp.ErrDisconnected) {
+			s.log.Warn("the agent died on its old session, so it gets a new one", "error", err)
+			s.seat.Vacate()
+			err = s.start(ctx, mode, false)
+		}
 	}
 	if err == nil {
 		err = s.process().Enforce(ctx)
@@ -121,14 +127,14 @@ func (s *sitting) fits(p *agents.Process, mode agents.Mode) bool {
 		(p.Mode == mode || p.Workspace.ReadOnly) && s.isCurrent(s.record, s.record.Repo)
 }
 
-func (s *sitting) start(ctx context.Context, mode agents.Mode) error {
+func (s *sitting) start(ctx context.Context, mode agents.Mode, reopen bool) error {
 	done := s.draft.ifSlow("Getting the repository ready…")
 	ws, remarks, err := s.workspace(ctx, s.record.Repo)
 	done()
 	if err != nil {
 		return err
 	}
-	if s.remarks = append(s.remarks, remarks...); ws.ReadOnly {
+	if s.remark(remarks...); ws.ReadOnly {
 		mode = agents.ReadOnly
 	}
 	defer s.draft.ifSlow("Starting the agent…")()
@@ -138,7 +144,7 @@ func (s *sitting) start(ctx context.Context, mode agents.Mode) error {
 	}
 	s.seat.Process = p
 	known := acp.SessionID(s.session.ID)
-	if s.session.Agent != p.Agent.Name {
+	if !reopen {
 		known = ""
 	}
 	dropped, err := p.Open(ctx, known, s.settings.Options)
@@ -177,9 +183,11 @@ func (s *sitting) track(before []acp.Option) {
 }
 
 // remark tells the thread something about how the result was reached.
-func (s *sitting) remark(text string) {
-	if !slices.Contains(s.remarks, text) {
-		s.remarks = append(s.remarks, text)
+func (s *sitting) remark(texts ...string) {
+	for _, text := range texts {
+		if !slices.Contains(s.remarks, text) {
+			s.remarks = append(s.remarks, text)
+		}
 	}
 }
 

@@ -12,6 +12,9 @@ import (
 	"chatbot/sessions"
 )
 
+// maxThreads is how many threads of one replica may have turns running or waiting.
+const maxThreads = 1000
+
 // turn answers one question: prepare gets an agent ready for it, converse sends
 // it and follows the agent's events, and finish stores what came of it.
 type turn struct {
@@ -39,15 +42,15 @@ func (t *turn) run(ctx context.Context) (err error) {
 	defer stop()
 	defer context.AfterFunc(stopped, func() { halt(errStopped) })()
 	defer context.AfterFunc(t.overdue, func() { halt(errShutdown) })()
-	defer time.AfterFunc(t.Timeouts.Turn, func() { halt(overran(t.Timeouts.Turn)) }).Stop()
 	preparing, giveUp := context.WithCancelCause(going)
 	defer giveUp(nil)
 	defer context.AfterFunc(t.quit, func() { giveUp(errShutdown) })()
 
+	release, err := t.wait(preparing)
+	defer release()
 	var prompt []acp.Content
-	release, err := t.Store.Slot(preparing, t.Asker.ID, t.MaxTurnsPerUser, func() { t.draft.setStatus("Waiting for your other turns to end…") })
 	if err == nil {
-		defer release()
+		defer time.AfterFunc(t.Timeouts.Turn, func() { halt(overran(t.Timeouts.Turn)) }).Stop()
 		prompt, err = t.prepare(preparing)
 	}
 	if err == nil {
@@ -64,11 +67,33 @@ func (t *turn) run(ctx context.Context) (err error) {
 	return t.finish(ctx, err)
 }
 
+// wait takes one of the asker's slots and then a seat. The wait may be as long as
+// a turn, and takes nothing from the turn's own time.
+func (t *turn) wait(ctx context.Context) (release func(), err error) {
+	release = func() {}
+	if t.owned.Load() > maxThreads {
+		return release, errSwamped
+	}
+	if err := t.admit(ctx); err != nil {
+		return release, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, t.Timeouts.Turn)
+	defer cancel()
+	slot, err := t.Store.Slot(ctx, t.Asker.ID, t.MaxTurnsPerUser, func() { t.draft.setStatus("Waiting for your other turns to end…") })
+	if err == nil {
+		release, err = slot, t.sit(ctx)
+	}
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = errSwamped
+	}
+	return release, err
+}
+
 // prepare gets an agent ready, and returns the prompt once the record says that
 // it is being sent.
 func (t *turn) prepare(ctx context.Context) ([]acp.Content, error) {
 	// The budget comes after the waits, in which other turns have spent something.
-	for _, step := range []func(context.Context) error{t.admit, t.sit, t.withinBudget, t.ready, t.refill} {
+	for _, step := range []func(context.Context) error{t.withinBudget, t.ready, t.refill} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -160,7 +185,7 @@ func (t *turn) finish(ctx context.Context, cause error) error {
 // the start of a prompt, which is our own wording.
 func (t *turn) noteTitle() {
 	title := view.Line(t.Scrubber.Replace(t.process().Session.Title()), 100)
-	if !t.record.Named && !t.Command && !t.session.Refill && !strings.HasPrefix(title, opening[:20]) {
+	if !t.record.Named && !t.session.Refill && !strings.HasPrefix(title, opening[:20]) {
 		t.title = title
 	}
 }

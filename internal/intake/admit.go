@@ -63,6 +63,11 @@ func (r *request) refuse(ctx context.Context, why string, event sessions.Event) 
 			return err
 		}
 	}
+	if r.heardByAll != "" {
+		if first, err := r.Store.First(ctx, "refused/"+r.heardByAll, copiesWithin); !first {
+			return err
+		}
+	}
 	r.Log.Info("refused", "user", r.From.ID, "channel", r.Channel, "why", why)
 	event.Kind, event.Detail = sessions.EventRefusal, why
 	event.User, event.Name, event.Channel, event.Thread = r.From.ID, r.From.Name, r.Channel, r.thread

@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"chatbot/gateway"
-	"chatbot/internal/ids"
-	"chatbot/internal/markdown"
 	"chatbot/internal/view"
 	"chatbot/sessions"
 )
@@ -17,8 +14,9 @@ import (
 const (
 	maxQuestion = 128 << 10
 	maxTitle    = 100
-	// openPatience leaves time to store the question within the platform's three seconds.
-	openPatience = 1500 * time.Millisecond
+	botWindow   = 10 * time.Minute
+	// retryWindow covers a double click, however quickly the first retry fails.
+	retryWindow = 2 * time.Second
 )
 
 const errNoRepoHere reply = "No repository can be used here. Ask in a channel that has one, or ask the operator."
@@ -43,6 +41,9 @@ func (r *request) submit(ctx context.Context, repo string, q sessions.Question) 
 		}
 		text = "(Please respond to the messages above.)"
 	}
+	if ok, err := r.botMayOpen(ctx); !ok {
+		return err
+	}
 	heading := view.Name(r.person()) + " asked"
 	echo := r.slash && r.thread != "" // nobody else can see a slash command
 	root, err := r.open(ctx, heading, text, text)
@@ -50,7 +51,7 @@ func (r *request) submit(ctx context.Context, repo string, q sessions.Question) 
 		return err
 	}
 	q.ID, q.Message, q.Asker, q.Text = sessions.TurnID(sessions.NewID()), r.message, r.person(), text
-	q.Attachments, q.Latecomer, q.Sent = r.attachments, r.latecomer, r.sent
+	q.Attachments, q.Sent = r.attachments, r.askedAt()
 	return r.update(ctx, func(t *sessions.Thread) error {
 		if root != "" {
 			t.Link(root)
@@ -65,6 +66,29 @@ func (r *request) submit(ctx context.Context, repo string, q sessions.Question) 
 		}
 		return r.enqueue(t, q)
 	})
+}
+
+// askedAt is the platform's time or, where it gives none, one that is surely not
+// later, so that no stop which follows can miss the question.
+func (r *request) askedAt() time.Time {
+	const skew = 30 * time.Second
+	if r.sent.IsZero() {
+		return time.Now().Add(-skew).UTC()
+	}
+	return r.sent
+}
+
+// botMayOpen ends a loop in which a bot answers each post of ours with a new thread.
+func (r *request) botMayOpen(ctx context.Context) (bool, error) {
+	if !r.From.Bot || r.record != nil {
+		return true, nil
+	}
+	for n := range r.MaxBotTurns {
+		if free, err := r.Store.First(ctx, fmt.Sprint("bot/", r.From.ID, "/", r.Channel, "/", n), botWindow); free || err != nil {
+			return free, err
+		}
+	}
+	return false, r.refuse(ctx, "too many threads by a bot", sessions.Event{})
 }
 
 // enqueue adds a question to a thread that may be new.
@@ -89,43 +113,6 @@ func (r *request) findRepo(t *sessions.Thread) {
 	}
 }
 
-// open gives a request that has no thread a new one, and returns the root that it posted.
-func (r *request) open(ctx context.Context, heading, title, text string) (ids.Message, error) {
-	if r.thread != "" {
-		return "", nil
-	}
-	// Every replica may hear the command, and only one may post.
-	if first, err := r.Store.First(ctx, "open/"+string(r.message), 0); !first {
-		return "", cmp.Or(err, sessions.ErrDuplicate)
-	}
-	budgets := r.Platform.Limits().Budgets(gateway.CallCreate, r.Channel, "")
-	patience, cancel := context.WithTimeout(ctx, openPatience)
-	defer cancel()
-	var root ids.Message
-	err := r.Pacer.Spend(patience, budgets...)
-	if err == nil {
-		r.thread, root, err = r.Platform.Open(ctx, r.Channel, title, gateway.Post{Heading: heading, Body: r.page(text)})
-	}
-	if limit, ok := errors.AsType[*gateway.RateLimitError](err); ok {
-		err = errors.Join(err, r.Pacer.Obey(ctx, limit, budgets))
-	}
-	if err == nil {
-		return root, nil
-	}
-	if errors.Is(err, gateway.ErrNoThreads) {
-		return "", reply("There can be no second thread here. `!new` starts afresh in this one.")
-	}
-	r.Log.Warn("cannot open a thread", "channel", r.Channel, "error", err)
-	advice := "I could not start a thread here just now. Please try again."
-	if errors.Is(err, gateway.ErrNotInvited) {
-		advice = "I cannot post here. " + r.Platform.Limits().Invitation + " Then ask again."
-	}
-	if title == text { // a slash command's text is gone from the person's screen
-		advice += " You wrote:\n\n" + markdown.Fence("", text)
-	}
-	return "", reply(advice)
-}
-
 // retry asks a turn's question again, in the name of whoever retries. With no turn
 // given it is the last.
 func (r *request) retry(ctx context.Context, turn string) error {
@@ -137,9 +124,11 @@ func (r *request) retry(ctx context.Context, turn string) error {
 		return err
 	}
 	q := past.Question
-	q.ID, q.Asker, q.Sent = sessions.TurnID(sessions.NewID()), r.person(), r.sent
+	q.ID, q.RetryOf, q.Asker, q.Sent = sessions.TurnID(sessions.NewID()), q.ID, r.person(), r.askedAt()
 	err = r.update(ctx, func(t *sessions.Thread) error {
-		t.Once("retry/"+string(past.Question.ID), r.Store.Retention().Transcript)
+		if t.Once("retry/"+string(q.RetryOf), retryWindow); t.Retrying(q.RetryOf) {
+			return sessions.ErrDuplicate
+		}
 		t.Notify(sessions.Notice{Line: fmt.Sprintf("🔁 %s asked again: %s", view.Name(q.Asker), view.Line(q.Text, maxTitle))})
 		return r.enqueue(t, q)
 	})

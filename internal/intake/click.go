@@ -47,6 +47,9 @@ func (r *request) click(ctx context.Context, pressed gateway.Action, value strin
 	case view.Set:
 		return setting(action.Ref)(r, ctx, value)
 	case view.ChooseRepo:
+		if r.record.Repo != "" {
+			return reply("The repository has been chosen already.")
+		}
 		return r.repo(ctx, action.Ref)
 	default:
 		return stale

@@ -37,7 +37,7 @@ func init() {
 		},
 		{
 			CommandSpec: spec{Name: "stop", Summary: "Stop the running turn and drop what is queued"},
-			bare:        true, ongoing: true, run: (*request).stopCommand,
+			bare:        true, ongoing: true, takes: urging, run: (*request).stopCommand,
 		},
 		{
 			CommandSpec: spec{Name: "status", Summary: "Show what is running here, and in which mode"},
@@ -128,6 +128,11 @@ func words(n int) func(*request, string) bool {
 		count := len(strings.Fields(text))
 		return !strings.HasSuffix(text, "?") && (count <= n || !r.slash && count <= n+3)
 	}
+}
+
+// urging is the "now" or "it please" of someone who wants a turn stopped.
+func urging(_ *request, text string) bool {
+	return len(strings.Fields(text)) <= 2 && !strings.HasSuffix(text, "?")
 }
 
 func pathLike(r *request, text string) bool {

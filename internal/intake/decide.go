@@ -69,6 +69,7 @@ func (in *Intake) OnFormClick(ctx context.Context, c gateway.Click) (*gateway.Fo
 	if err != nil {
 		return nil, "", err
 	}
+	r.heardByAll = "form/" + string(c.From.ID) + "/" + string(c.Action)
 	action, _ := view.ParseAction(c.Action)
 	action.Kind = view.FillForm
 	card, err := r.card(ctx, action)

@@ -45,7 +45,9 @@ type request struct {
 	thread ids.Thread
 	record *sessions.Thread
 	// message is empty for a click or a reaction.
-	message     ids.Message
+	message ids.Message
+	// heardByAll names an event with no message that every replica may be handling.
+	heardByAll  string
 	sent        time.Time
 	slash       bool
 	latecomer   bool
@@ -152,6 +154,9 @@ func (r *request) overhear(ctx context.Context, text string) (gateway.Reply, err
 func (r *request) update(ctx context.Context, change func(*sessions.Thread) error) error {
 	err := r.Store.Update(ctx, r.thread, func(t *sessions.Thread) error {
 		t.Channel, t.Direct = r.Channel, r.Direct
+		if r.latecomer {
+			t.ArriveLate()
+		}
 		if r.message != "" {
 			t.Take(r.message)
 		}

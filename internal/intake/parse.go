@@ -25,6 +25,9 @@ type call struct {
 func (r *request) parse(text string) call {
 	text = strings.TrimSpace(text)
 	question := call{argument: text}
+	if r.From.Bot {
+		return question
+	}
 	body, marked := strings.CutPrefix(text, "!")
 	word, rest := cutWord(body)
 	if rest == "" {
@@ -34,7 +37,7 @@ func (r *request) parse(text string) call {
 	fits := func(c *command) bool { return c != nil && (rest == "" || c.takes != nil && c.takes(r, rest)) }
 
 	if c := findCommand(word); c != nil {
-		if fits(c) && (marked || r.slash || c.bare) {
+		if fits(c) && (marked || r.slash || c.bare && rest == "") {
 			return call{command: c, argument: rest, marked: marked}
 		}
 		return question

@@ -25,6 +25,8 @@ func TestParse(t *testing.T) {
 	for text, want := range map[string][2]string{ // as a message, and after the slash
 		"STOP!":                            {"stop()", "stop()"},
 		"\u00a0Help? ":                     {"help()", "help()"},
+		"!stop now":                        {"stop(now)", "stop(now)"},
+		"stop words":                       {"question", "stop(words)"},
 		"new":                              {"question", "new()"},
 		"! New":                            {"new()", "new()"},
 		"stop the server how?":             {"question", "question"},

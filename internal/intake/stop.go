@@ -27,6 +27,7 @@ func (in *Intake) OnStop(ctx context.Context, s gateway.StopReaction) (gateway.R
 	if err != nil || r.record == nil {
 		return "", err
 	}
+	r.heardByAll = s.ID
 	if r.lookUp(ctx); r.rights.Refusal != "" {
 		if r.record.Turn == nil {
 			return "", nil

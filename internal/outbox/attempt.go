@@ -16,6 +16,11 @@ const (
 	// maxDraft bounds what is stored of a running turn's text. It is more than the
 	// posts of one answer can show.
 	maxDraft = 128 << 10
+	// After failing this long for no known reason, a final edit becomes a new post,
+	// later posts stop waiting, and a file gives way to posts.
+	replaceAfter = 2 * time.Second
+	stallAfter   = 10 * time.Second
+	noFileAfter  = time.Minute
 	// giveUpAfter is how long a delivery is retried through an outage.
 	giveUpAfter = 24 * time.Hour
 )
@@ -41,9 +46,7 @@ func (s *sender) attempt(ctx, current context.Context, d *sessions.Delivery, p p
 		return s.recover(ctx, current, d, p.step, err)
 	}
 	s.retries.Reset()
-	if p.post.Body != "" { // the first words need not wait behind a sign of life
-		s.nextProgress = started.Add(s.limits.EditGap)
-	}
+	s.nextProgress, s.hasText, s.failing = started.Add(s.limits.EditGap), s.hasText || p.text != "", time.Time{}
 	if p.call == gateway.CallEdit {
 		return nil // repeating an edit is harmless
 	}
@@ -134,16 +137,33 @@ func (s *sender) recover(ctx, current context.Context, d *sessions.Delivery, st 
 		s.replace = true
 	case errors.Is(failure, gateway.ErrPostGone) && st.call == gateway.CallEdit:
 		s.posted.Posts[st.at].Digest = digest(st.post) // a new one would be out of order
-	case st.call == gateway.CallUpload && (refused || shutOut) && (d.Approval == nil || !s.posted.NoPages):
+	case st.call == gateway.CallUpload && (refused || shutOut):
 		s.posted.NoFile = true
-	case refused && st.post.Body != "" && (d.Approval == nil || !s.posted.NoFile):
+	case refused && st.post.Body != "":
 		s.posted.NoPages = true
 	case refused || shutOut || time.Since(d.Created) > giveUpAfter:
 		s.Log.Error("gave up a post; what the agent said is in the transcript", "error", failure)
 		return s.save(ctx, func(t *sessions.Thread) { t.Abandon(s.id) })
 	default:
-		s.posted.Unsure = s.posted.Unsure || st.call == gateway.CallCreate
-		return sleep(current, s.retries.NextBackOff())
+		return s.persist(ctx, current, d, st)
 	}
 	return nil
+}
+
+// persist follows a failure whose cause and effect are both unknown.
+func (s *sender) persist(ctx, current context.Context, d *sessions.Delivery, st step) error {
+	if s.failing.IsZero() {
+		s.failing = time.Now()
+	}
+	lasted := time.Since(s.failing)
+	s.posted.Unsure = s.posted.Unsure || st.call == gateway.CallCreate
+	s.replace = s.replace || s.editsLast(st) && !d.Growing() && lasted > replaceAfter
+	s.posted.NoFile = s.posted.NoFile || st.call == gateway.CallUpload && lasted > noFileAfter
+	if lasted > stallAfter && !s.posted.Stalled {
+		s.posted.Stalled = true
+		if err := s.save(ctx, func(*sessions.Thread) {}); err != nil {
+			return err
+		}
+	}
+	return sleep(current, s.retries.NextBackOff())
 }

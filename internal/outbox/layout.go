@@ -12,6 +12,9 @@ import (
 	"chatbot/sessions"
 )
 
+// maxPostsWithoutFile keeps an answer from flooding a channel where files are refused.
+const maxPostsWithoutFile = 25
+
 // layout is the posts that a view calls for.
 type layout struct {
 	posts []gateway.Post
@@ -28,7 +31,7 @@ func lay(v view.View, growing bool, pager *markdown.Pager, maxPosts int, p sessi
 		maxPosts = 1
 	}
 	if p.NoFile {
-		maxPosts = 0
+		maxPosts = maxPostsWithoutFile
 	}
 	var pages []markdown.Page
 	more := p.NoPages && v.Text != ""
@@ -43,11 +46,14 @@ func lay(v view.View, growing bool, pager *markdown.Pager, maxPosts int, p sessi
 
 	var remark []string
 	switch {
-	case growing && more:
+	case growing && more && !p.NoFile:
 		remark = []string{"The rest will follow in a file."}
 	case growing:
 	case p.NoFile && (more || v.File.Content != ""):
-		remark = []string{"⚠️ The platform refused to take " + v.File.Name + ". Ask the operator to allow file uploads."}
+		remark = []string{"⚠️ The platform would not take the file with all of this. The operator can allow uploads, or export the thread."}
+		if v.Brief {
+			v.Menus, v.Buttons = nil, nil
+		}
 	case p.NoFile && inexact:
 		remark = []string{"⚠️ Some code above could not be shown exactly, and the platform refused it as a file."}
 	case v.File.Content != "":

@@ -53,7 +53,7 @@ func (o *Outbox) Run(ctx context.Context) error {
 func mayPost(t *sessions.Thread, id sessions.DeliveryID) bool {
 	for _, d := range t.Outbox {
 		edited := (d.Approval != nil || d.Panel != nil) && len(d.Posted.Posts) > 0
-		if d.ID < id && d.Due() && !d.Growing() && !d.Withdrawn && !edited {
+		if d.ID < id && d.Due() && !d.Growing() && !d.Withdrawn && !edited && !d.Posted.Stalled {
 			return false
 		}
 	}

@@ -13,7 +13,8 @@ import (
 // that wait for the same budgets are served in order, and only the first of them
 // asks the store.
 type Pacer struct {
-	store *sessions.Store
+	store  *sessions.Store
+	factor float64
 
 	mu    sync.Mutex // guards lines
 	lines map[lineKey]*line
@@ -29,9 +30,10 @@ type line struct {
 	callers int
 }
 
-// NewPacer returns a pacer over the store's token buckets.
-func NewPacer(store *sessions.Store) *Pacer {
-	return &Pacer{store: store, lines: map[lineKey]*line{}}
+// NewPacer returns a pacer over the store's token buckets, which fill factor times
+// as fast as their budgets say.
+func NewPacer(store *sessions.Store, factor float64) *Pacer {
+	return &Pacer{store: store, factor: factor, lines: map[lineKey]*line{}}
 }
 
 // Spend blocks until it has taken one call from each budget, reserves included.
@@ -56,7 +58,7 @@ func (p *Pacer) spend(ctx context.Context, urgent bool, budgets []gateway.Budget
 	}
 	buckets := make([]sessions.Bucket, len(budgets))
 	for i, budget := range budgets {
-		if buckets[i] = bucket(budget); !urgent {
+		if buckets[i] = p.bucket(budget); !urgent {
 			buckets[i].Spare = budget.Reserve
 		}
 	}
@@ -77,7 +79,7 @@ func (p *Pacer) Obey(ctx context.Context, limit *gateway.RateLimitError, budgets
 		if i > 0 && !limit.Global {
 			break
 		}
-		if err := p.store.Pause(ctx, bucket(budget), limit.RetryAfter); err != nil {
+		if err := p.store.Pause(ctx, p.bucket(budget), limit.RetryAfter); err != nil {
 			return err
 		}
 	}
@@ -102,8 +104,8 @@ func (p *Pacer) leave(key lineKey) {
 	}
 }
 
-func bucket(b gateway.Budget) sessions.Bucket {
-	return sessions.Bucket{Key: b.Key, Every: b.Every, Burst: b.Burst}
+func (p *Pacer) bucket(b gateway.Budget) sessions.Bucket {
+	return sessions.Bucket{Key: b.Key, Every: max(time.Duration(float64(b.Every)/p.factor), time.Microsecond), Burst: b.Burst}
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -22,7 +22,7 @@ func TestUrgentCallsGoFirstAndNoneBeforeItsWaitEnds(t *testing.T) {
 		}
 		defer backend.Close()
 		store, _ := sessions.Open(t.Context(), backend, sessions.Retention{})
-		pacer, budgets := NewPacer(store), []gateway.Budget{{Key: "edit", Every: time.Second, Burst: 3, Reserve: 1}}
+		pacer, budgets := NewPacer(store, 1), []gateway.Budget{{Key: "edit", Every: time.Second, Burst: 3, Reserve: 1}}
 		if err := pacer.Obey(t.Context(), &gateway.RateLimitError{RetryAfter: 30 * time.Second}, budgets); err != nil {
 			t.Fatal(err)
 		}

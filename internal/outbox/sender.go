@@ -30,14 +30,17 @@ type sender struct {
 	replace bool
 	// nextProgress is the earliest time for another edit of a growing answer.
 	nextProgress time.Time
-	retries      backoff.ExponentialBackOff
+	hasText      bool
+	// failing is when the calls began to fail, if the last one did.
+	failing time.Time
+	retries backoff.ExponentialBackOff
 }
 
 func newSender(o *Outbox, d sessions.Delivery) *sender {
 	s := &sender{Outbox: o, id: d.ID, limits: o.Platform.Limits(), posted: d.Posted}
 	s.posted.Posts = slices.Clone(d.Posted.Posts)
 	s.pager = markdown.NewPager(s.limits.Dialect)
-	s.retries = backoff.ExponentialBackOff{InitialInterval: 250 * time.Millisecond, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: 30 * time.Second}
+	s.retries = backoff.ExponentialBackOff{InitialInterval: 250 * time.Millisecond, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: 10 * time.Second}
 	s.retries.Reset()
 	return s
 }
@@ -83,7 +86,7 @@ func (s *sender) show(ctx, current context.Context, d *sessions.Delivery) error 
 		if !ok {
 			select {
 			case <-wanted.moved:
-				_ = sleep(current, time.Until(s.nextProgress))
+				_ = s.rest(current, d)
 			case <-current.Done():
 			}
 			continue
@@ -137,7 +140,7 @@ func (s *sender) await(current context.Context, d *sessions.Delivery, st step) (
 	if st.call == gateway.CallCreate || st.call == gateway.CallUpload {
 		err = s.Claim.Await(current, func(t *sessions.Thread) bool { return mayPost(t, s.id) })
 	} else if d.Growing() {
-		err = sleep(current, time.Until(s.nextProgress))
+		err = s.rest(current, d)
 	}
 	if err != nil {
 		return false, err
@@ -160,6 +163,24 @@ func (s *sender) await(current context.Context, d *sessions.Delivery, st step) (
 		s.Log.Warn("cannot read the rate budget", "error", err)
 		return false, sleep(current, s.retries.NextBackOff())
 	}
+}
+
+// rest spaces out the edits of a growing answer. Its first words do not wait.
+func (s *sender) rest(current context.Context, d *sessions.Delivery) error {
+	for !s.hasText && time.Now().Before(s.nextProgress) {
+		progress, moved := s.Feed.watch(d.Answer.Turn)
+		if s.hasText = progress.Text != ""; s.hasText {
+			s.nextProgress = time.Time{}
+			break
+		}
+		select {
+		case <-moved:
+		case <-time.After(time.Until(s.nextProgress)):
+		case <-current.Done():
+			return current.Err()
+		}
+	}
+	return sleep(current, time.Until(s.nextProgress))
 }
 
 func (s *sender) budgets(call gateway.Call) []gateway.Budget {

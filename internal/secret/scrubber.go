@@ -77,7 +77,7 @@ func forms(value string) []string {
 		}
 		return []string{value, password, url.QueryEscape(password)}
 	case len(address.RequestURI()) > 2*minLength: // a webhook, say
-		return []string{value, address.RequestURI()}
+		return append(slices.Concat(slices.Collect(maps.Values(address.Query()))...), value, address.RequestURI())
 	default:
 		return nil
 	}
