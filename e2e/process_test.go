@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -45,16 +43,8 @@ func (p *process) gone() bool {
 	return p.exited
 }
 
-// buildFlags has the race detector watch the gateway whenever it watches the tests.
-var buildFlags = sync.OnceValue(func() []string {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		return []string{"-race"}
-	}
-	return nil
-})
-
 func (w *world) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(agenttest.Build(w.T, "chatbot/cmd/chatbot", buildFlags()...), args...)
+	cmd := exec.Command(agenttest.Build(w.T, "chatbot/cmd/chatbot", agenttest.RaceFlags()...), args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = w.dir, w.env, time.Second
 	return cmd
 }

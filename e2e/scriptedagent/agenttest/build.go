@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -24,6 +25,14 @@ func Build(t testing.TB, importPath string, flags ...string) string {
 	program, err := once.(func() (string, error))()
 	must(t, err)
 	return program
+}
+
+// RaceFlags has the race detector watch a program whenever it watches the tests.
+func RaceFlags() []string {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return []string{"-race"}
+	}
+	return nil
 }
 
 func build(importPath string, flags []string) (string, error) {

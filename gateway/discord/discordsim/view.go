@@ -100,6 +100,14 @@ func (s *Sim) Private(to ids.User) []string {
 	return slices.Clone(s.private[last(to)])
 }
 
+// RepliedTo reports whether the bot has used Discord's Reply on a message.
+func (s *Sim) RepliedTo(id ids.Message) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	to := s.message(id)
+	return slices.ContainsFunc(to.in.messages, func(m *message) bool { return m.author == s.bot && m.replyTo == to })
+}
+
 // Pings implements [simtest.Chat].
 func (s *Sim) Pings() []string {
 	s.mu.Lock()

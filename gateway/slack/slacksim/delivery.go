@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"time"
+
+	"chatbot/internal/ids"
 )
 
 const (
@@ -146,6 +148,7 @@ func (s *Sim) acknowledge(on *socket, frame []byte) {
 		s.violate("a late ack, after %s", time.Since(e.sent))
 	}
 	delete(s.envelopes, ack.ID)
+	s.acked[string(e.payload)] = true
 	if e.expired {
 		return
 	}
@@ -158,6 +161,13 @@ func (s *Sim) acknowledge(on *socket, frame []byte) {
 	default:
 		s.violate("a payload in the ack of an envelope of type %s", e.kind)
 	}
+}
+
+// Acknowledged reports whether any event of a message has had an ack, in time or not.
+func (s *Sim) Acknowledged(id ids.Message) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.message(id).events, func(event raised) bool { return s.acked[string(event)] })
 }
 
 // Pending counts the events, commands and clicks that still await an ack. Echoes

@@ -106,6 +106,7 @@ type Sim struct {
 	turn      int                  // picks the socket for the next envelope
 	envelopes map[string]*envelope // sent and not acknowledged
 	parked    []*delivery          // retries that wait for a socket
+	acked     map[string]bool      // by payload
 	pending   int
 	lost      int
 
@@ -140,7 +141,7 @@ func New(t testing.TB, net *simtest.Network, opts Options) *Sim {
 		responses: map[string]*responseURL{}, tickets: map[string]bool{}, envelopes: map[string]*envelope{},
 		budgets: map[string]*rate.Limiter{}, penalties: map[string]penalty{},
 		latency: map[string]time.Duration{}, private: map[string][]Ephemeral{},
-		triggers: map[string]*trigger{}, files: map[string]file{},
+		triggers: map[string]*trigger{}, files: map[string]file{}, acked: map[string]bool{},
 	}
 	net.Serve("slack.com", s.endpoint(s.apiRoute))
 	net.Serve(fileHost, s.endpoint(s.fileRoute))
