@@ -84,7 +84,8 @@ func TestRolesAgainstActions(t *testing.T) {
 		for _, platform := range []string{"slack", "discord"} {
 			t.Run(role+"/"+platform, func(t *testing.T) {
 				w := newWorld(t, setup{discord: platform == "discord"})
-				w.setup.access = strings.ReplaceAll(c.access, "{group}", string(w.group(w.bob))) + "\nchannels = [\"{general}\"]"
+				group := w.group(w.bob)
+				w.setup.access = strings.ReplaceAll(c.access, "{group}", string(group)) + "\nchannels = [\"{general}\"]"
 				w.configure()
 				w.serve()
 
@@ -99,6 +100,9 @@ func TestRolesAgainstActions(t *testing.T) {
 				thread := w.ask(script.Edit("a.txt", "x"), script.Silence()).Thread
 				allow := w.button(thread, "Allow")
 				if c.approves {
+					if strings.Contains(c.access, "approvers") {
+						w.has(strings.Join(w.Pings(), " "), string(group), "¬"+string(w.ada))
+					}
 					w.Click(w.bob, allow)
 					w.see(thread, "Bob chose “Allow”")
 				} else {

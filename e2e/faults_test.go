@@ -191,3 +191,11 @@ func TestAPostThatKeepsFailingHoldsUpNoLaterOne(t *testing.T) {
 	w.Reply(w.ada, thread, "!file README.md")
 	equal(w, "the next answer", w.followUp(thread, script.Say("second")).Body, "second")
 }
+
+func TestAMentionWhereNoThreadMayBeStartedIsToldWhy(t *testing.T) {
+	w := start(t, setup{discord: true})
+	w.discord.Deny(w.general, discordsim.StartThreads)
+	w.told(w.ada, "create public threads", func() { w.ask(script.Stream()) })
+	w.awaitLog(w.gateway, "outcome=stopped")
+	equal(w, "replies", len(w.Private(w.ada)), 1)
+}

@@ -9,15 +9,16 @@ import (
 )
 
 // Post is all that one message shows, from top to bottom. Nothing in it unfurls,
-// and nobody is notified but the people in Ping.
+// and nobody is notified but those in Ping and PingGroups.
 //
 // Heading, Notes and labels are plain text that may hold anything; the adapter
 // escapes them, and shortens them where the platform has no room. It shows the
 // heading and notes in a style that no Body can produce, which is what tells the
 // gateway's voice from the agent's.
 type Post struct {
-	Ping    []ids.User
-	Heading string
+	Ping       []ids.User
+	PingGroups []ids.Group
+	Heading    string
 	// Body is one page, already rendered in the platform's dialect. It may be empty.
 	Body string
 	// Notes are quiet lines. The last matters most, and is the last to be cut.

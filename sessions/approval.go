@@ -22,9 +22,10 @@ type Approval struct {
 	Asker Person     `json:"asker"`
 	Title string     `json:"title"`
 	// Preview is Markdown that shows exactly what would run or change.
-	Preview string     `json:"preview"`
-	Options []Option   `json:"options"`
-	Ping    []ids.User `json:"ping,omitempty"`
+	Preview    string      `json:"preview"`
+	Options    []Option    `json:"options"`
+	Ping       []ids.User  `json:"ping,omitempty"`
+	PingGroups []ids.Group `json:"ping_groups,omitempty"`
 	// Form is set for a question.
 	Form *Form `json:"form,omitempty"`
 	// Wait is how long the card stays open.

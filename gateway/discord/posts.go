@@ -25,7 +25,7 @@ func (p *Platform) Upload(ctx context.Context, to gateway.Destination, file gate
 // Edit implements [gateway.Poster].
 func (p *Platform) Edit(ctx context.Context, id ids.Message, post gateway.Post) error {
 	out := render(post)
-	out.Mentions.Users = nil // they were notified when the post was made
+	out.Mentions.Users, out.Mentions.Roles = nil, nil // they were notified when the post was made
 	return p.change(ctx, http.MethodPatch, id, out)
 }
 
@@ -59,6 +59,7 @@ func (p *Platform) create(ctx context.Context, to gateway.Destination, out outgo
 	}
 	made, err := p.sendOnce(ctx, t.id, to, out, file)
 	if notStarted != nil && codeOf(err) == discordgo.ErrCodeUnknownChannel && codeOf(notStarted) != discordgo.ErrCodeUnknownMessage {
+		p.excuse(ctx, t)
 		return "", notStarted
 	}
 	if err != nil {
@@ -66,6 +67,16 @@ func (p *Platform) create(ctx context.Context, to gateway.Destination, out outgo
 	}
 	p.opened.Put(t.id, made.id)
 	return made.ID(), nil
+}
+
+// excuse answers a mention from which no thread may be started, so that it is not
+// met with silence. The nonce makes it once, however many posts were meant for there.
+func (p *Platform) excuse(ctx context.Context, t thread) {
+	out := plain("I cannot start a thread here, so I cannot answer. "+p.Limits().Invitation, 0).once(digest("excuse" + string(t.ID())))
+	out.ReplyTo = &discordgo.MessageReference{MessageID: t.id.String(), FailIfNotExists: new(false)}
+	if _, err := p.send(ctx, t.parent, out, nil); err != nil {
+		p.cfg.Log.Warn("could not say why there is no thread", "thread", t.ID(), "err", err)
+	}
 }
 
 func (p *Platform) send(ctx context.Context, in snowflake, out outgoing, file *gateway.File) (messageRef, error) {

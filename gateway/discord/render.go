@@ -52,6 +52,12 @@ func render(post gateway.Post) outgoing {
 	var lines []string
 
 	var pings string
+	for _, group := range post.PingGroups {
+		role := parseSnowflake(strings.TrimPrefix(string(group), prefix+"role:"))
+		if more := pings + " <@&" + role.String() + ">"; group == groupID(role) && len(more) <= room-2*lineFloor {
+			pings, out.Mentions.Roles = more, append(out.Mentions.Roles, role.String())
+		}
+	}
 	for _, to := range post.Ping {
 		var id snowflake
 		if scan(to, &id) != nil || slices.Contains(out.Mentions.Users, id.String()) {

@@ -29,7 +29,7 @@ const (
 // blocks, small and grey, which no Markdown can produce.
 func layout(post gateway.Post) slackapi.MsgOption {
 	var blocks []slackapi.Block
-	pings := mentions(post.Ping)
+	pings := mentions(post.Ping, post.PingGroups)
 	if pings != "" {
 		blocks = append(blocks, slackapi.NewContextBlock("", verbatim(pings)))
 	}
@@ -50,8 +50,13 @@ func layout(post gateway.Post) slackapi.MsgOption {
 	return slackapi.MsgOptionCompose(slackapi.MsgOptionBlocks(blocks...), slackapi.MsgOptionText(text, false), slackapi.MsgOptionParse(false))
 }
 
-func mentions(people []ids.User) string {
+func mentions(people []ids.User, groups []ids.Group) string {
 	var tokens []string
+	for _, group := range groups {
+		if id, kind, err := ParseID(bare(group)); err == nil && kind == gateway.GroupID && len(tokens) < maxPings {
+			tokens = append(tokens, "<!subteam^"+id+">")
+		}
+	}
 	for _, person := range people {
 		id, kind, err := ParseID(bare(person))
 		if err == nil && kind == gateway.UserID && !isIntegration(id) && len(tokens) < maxPings {

@@ -49,7 +49,7 @@ type Rights struct {
 	// If not, those turns are read-only.
 	Approvable bool
 	// Ping lists whom the cards of this person's turns call on.
-	Ping []ids.User
+	Ping List
 
 	user                   ids.User
 	settlesAny, settlesOwn bool
@@ -82,9 +82,9 @@ func (p *Policy) Rights(origin gateway.Origin, standing gateway.Standing) Rights
 
 	// An approver is no help on another platform, nor in someone else's DM.
 	if approvers := p.Approvers.on(ids.PlatformOf(who.ID)); !approvers.empty() && !origin.Direct {
-		r.Approvable, r.Ping = true, approvers.Users
+		r.Approvable, r.Ping = true, approvers
 	} else if r.MaySettle(who.ID) {
-		r.Approvable, r.Ping = true, []ids.User{who.ID}
+		r.Approvable, r.Ping = true, List{Users: []ids.User{who.ID}}
 	}
 	return r
 }

@@ -36,7 +36,7 @@ func (t *turn) card(q acp.Question) (card sessions.Approval, why string) {
 func (t *turn) permissionCard(r *acp.PermissionRequest) (card sessions.Approval, why string) {
 	t.draft.add(r.Tool)
 	p := t.process()
-	card = sessions.Approval{Title: t.draft.title(r.Tool), Ping: t.rights.Ping}
+	card = sessions.Approval{Title: t.draft.title(r.Tool), Ping: t.rights.Ping.Users, PingGroups: t.rights.Ping.Groups}
 	if p.Mode == agents.ReadOnly {
 		return card, "this turn is read-only (!status says why)"
 	}

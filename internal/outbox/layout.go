@@ -67,7 +67,7 @@ func lay(v view.View, growing bool, pager *markdown.Pager, maxPosts int, p sessi
 	}
 	last := &l.posts[len(l.posts)-1]
 	last.Notes, last.Buttons, last.Ping, last.Growing = slices.Concat(remark, v.Notes), v.Buttons, v.Ping, growing
-	last.Menus, l.posts[0].Heading = v.Menus, v.Heading
+	last.Menus, last.PingGroups, l.posts[0].Heading = v.Menus, v.PingGroups, v.Heading
 	return l
 }
 

@@ -24,7 +24,7 @@ func card(a *sessions.Approval) View {
 		v.Notes = []string{verdict(*a.Verdict)}
 		return v
 	}
-	v.Ping = a.Ping
+	v.Ping, v.PingGroups = a.Ping, a.PingGroups
 	if a.Form != nil {
 		v.Menus, v.Buttons = inputs(a)
 	}

@@ -14,8 +14,9 @@ import (
 // View is a delivery as people are to see it, before it is cut into posts. The
 // heading goes on the first of those, and the notes and buttons on the last.
 type View struct {
-	Ping    []ids.User
-	Heading string
+	Ping       []ids.User
+	PingGroups []ids.Group
+	Heading    string
 	// Text is Markdown. For one delivery it only ever grows.
 	Text    string
 	Notes   []string
