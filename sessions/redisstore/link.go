@@ -2,6 +2,7 @@ package redisstore
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -73,6 +74,9 @@ func (l *link) discover(ctx context.Context) error {
 	case slices.Contains(hello, "cluster"):
 		options := l.options("", l.login, 0).Cluster()
 		options.Addrs, options.MaxRedirects, options.DisableRoutingPolicies = l.hosts, 1, true
+		if l.tls {
+			options.TLSConfig = &tls.Config{} // only so that it picks the nodes' TLS ports: the dialer does the rest
+		}
 		l.use(redis.NewClusterClient(options))
 	case slices.Contains(hello, "sentinel"):
 		return errors.New("it is a sentinel: write redis+sentinel://host:26379/master-name")

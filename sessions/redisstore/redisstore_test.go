@@ -71,6 +71,11 @@ func TestConformanceOverTLSAsAnACLUser(t *testing.T) {
 		},
 		"cluster": func(t *testing.T) (string, *redistest.Server) {
 			c := redistest.NewCluster(t, secure)
+			t.Cleanup(func() { // redirections would hide that the nodes' addresses were misread
+				if stats := c.Endpoint.Do("INFO", "errorstats"); strings.Contains(stats, "MOVED") {
+					t.Errorf("commands went to the wrong node: %s", stats)
+				}
+			})
 			return c.URL(), c.Master
 		},
 	} {

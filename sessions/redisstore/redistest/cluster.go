@@ -8,9 +8,9 @@ import (
 
 // Cluster has three nodes. Its URL names one that has none of a gateway's keys.
 type Cluster struct {
-	// Master has the keys.
-	Master            *Server
-	replica, endpoint *Server
+	// Master has the keys, and Endpoint is the one in the URL.
+	Master, Endpoint *Server
+	replica          *Server
 }
 
 // NewCluster starts the nodes, and takes a few seconds.
@@ -19,12 +19,12 @@ func NewCluster(t testing.TB, o Options) *Cluster {
 	node := func() *Server {
 		return newDataServer(t, o, nil, "cluster-enabled yes", "cluster-require-full-coverage no")
 	}
-	c := &Cluster{Master: node(), replica: node(), endpoint: node()}
+	c := &Cluster{Master: node(), replica: node(), Endpoint: node()}
 	slot, err := strconv.Atoi(c.Master.Do("CLUSTER", "KEYSLOT", "chatbot"))
 	c.Master.must(err)
 	c.Master.Do("CLUSTER", "ADDSLOTS", slot)
-	c.endpoint.Do("CLUSTER", "ADDSLOTS", slot+1)
-	nodes := []*Server{c.Master, c.replica, c.endpoint}
+	c.Endpoint.Do("CLUSTER", "ADDSLOTS", slot+1)
+	nodes := []*Server{c.Master, c.replica, c.Endpoint}
 	for i, n := range nodes {
 		n.Do("CLUSTER", "SET-CONFIG-EPOCH", i+1)
 	}
@@ -45,7 +45,7 @@ func NewCluster(t testing.TB, o Options) *Cluster {
 }
 
 // URL is what REDIS_URL is set to.
-func (c *Cluster) URL() string { return c.endpoint.URL() }
+func (c *Cluster) URL() string { return c.Endpoint.URL() }
 
 // Failover kills the master once its replica has every write, and has that take
 // over. It works once.
