@@ -54,10 +54,11 @@ func TestTheAgentsFilesAndTheWorkspacesAreUploaded(t *testing.T) {
 		readme, err := os.ReadFile(filepath.Join(w.repo, "README.md"))
 		w.must(err)
 		equal(w, "file", w.file(thread, "README.md").File, string(readme))
-		for _, path := range []string{"link", "../../record.json", secret} {
+		for _, path := range []string{"link", "../../record.json", secret, ".git/config", "typo.md"} {
 			w.Reply(w.ada, thread, "!file "+path)
 		}
-		w.await("three refusals", func() bool { return strings.Count(w.screen(thread), "⚠️") == 3 })
+		w.see(thread, "There is no file typo.md")
+		equal(w, "refusals", strings.Count(w.screen(thread), "⚠️"), 5)
 	})
 }
 

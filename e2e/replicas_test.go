@@ -37,7 +37,7 @@ func TestAThreadMovesWithItsFilesAndSessionAndReturnsToNothingStale(t *testing.T
 	w.serve()
 	w.end(second, syscall.SIGTERM)
 	answer := shows(w.followUp(thread, script.Recall("heron"), script.Read("a.txt"), script.Read("b.txt")))
-	w.has(answer, script.Remembered+"\nsecond\nread failed", "¬could not be", "¬carried")
+	w.has(answer, script.Remembered+"\nsecond\nread failed", "¬could not be", "¬carried", "files that git ignores")
 	equal(w, "sessions", len(w.received("session/new")), 1)
 }
 

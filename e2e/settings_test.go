@@ -52,6 +52,8 @@ func TestSettingsStayWithTheirThreadThroughARestartAndAFork(t *testing.T) {
 		w.serve()
 		w.has(w.followUp(w.fork(thread, "!fork"), script.Options()).Body, "model_selection=scripted::m3", "behavior_mode=PLAN")
 		w.has(w.followUp(thread, script.Options()).Body, "model_selection=scripted::m3", "behavior_mode=PLAN")
+		w.Reply(w.ada, thread, "!model m1")
+		w.has(w.followUp(thread, script.Options()).Body, "reasoning_effort=high")
 		w.has(w.answer(w.ask(script.Options()).Thread, 1).Body, "model_selection=scripted::m1", "behavior_mode=LUTZ")
 	})
 }
@@ -87,6 +89,15 @@ func TestOnlyAnAdminLoosensTheMode(t *testing.T) {
 	equal(w, "a user undoes that", after(w.ada, "!mode ask", w.ada), "default")
 	equal(w, "an admin loosens", after(w.cy, "!mode accept", w.ada), "acceptEdits")
 	equal(w, "but not for a member", after(w.cy, "status", w.bob), "readOnly")
+
+	gate, open := w.gate()
+	w.ReplyMention(w.ada, thread, script.Run(gate))
+	w.prompted(turns + 1)
+	w.ReplyMention(w.ada, thread, script.Run(script.Mode()))
+	w.ReplyMention(w.bob, thread, "!mode read-only")
+	w.see(thread, "running turn keeps its own")
+	open()
+	equal(w, "a question that was queued when it was tightened", w.answer(thread, turns+2).Body, "mode: readOnly")
 	w.has(w.audit(), "refusal Ada may not loosen the mode", "setting Cy acceptEdits")
 }
 
@@ -100,6 +111,7 @@ func TestAnAgentWithOnlyModesAndNoProfile(t *testing.T) {
 	// Even when it does not ask, the clone cannot be written to.
 	w.followUp(thread, script.Set("mode", "allow"), script.Edit("a.txt", "x"), script.Shell("touch a.txt"))
 	equal(w, "files", len(w.inWorkspaces("a.txt")), 0)
+	equal(w, "its own mode, a turn later", w.followUp(thread, script.Mode()).Body, "mode: ask")
 }
 
 func TestAnvilUnderAnotherNameIsNotLeftToApproveForItself(t *testing.T) {

@@ -48,6 +48,8 @@ type Origin struct {
 	Channel ids.Channel
 	// Direct marks a one-to-one conversation with the bot.
 	Direct bool
+	// Secluded marks a thread that not everyone in its channel can read.
+	Secluded bool
 }
 
 // Message is something that a person or another bot wrote. Adapters pass those

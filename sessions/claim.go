@@ -134,6 +134,20 @@ func (c *Claim) Until(ctx context.Context, wanted func(*Thread) bool) (_ context
 // Over reports whether a record shows that the claim has ended.
 func (c *Claim) Over(t *Thread) bool { return t.Owner.Term != c.term }
 
+// WithFile returns a delivery together with its notice's file, if it has one.
+func (c *Claim) WithFile(ctx context.Context, d Delivery) (*Delivery, error) {
+	if d.Notice == nil || d.Notice.FileName == "" {
+		return &d, nil
+	}
+	notice := *d.Notice
+	d.Notice = &notice
+	return &d, c.persist(ctx, func() error {
+		data, err := c.lease.store.backend.Get(ctx, fileKey(c.id, d.ID))
+		notice.File = []byte(data)
+		return err
+	})
+}
+
 // Refresh looks for what others have written.
 func (c *Claim) Refresh(ctx context.Context) error {
 	c.writing.Lock()

@@ -21,6 +21,8 @@ type Files struct {
 	Due bool `json:"due,omitempty"`
 	// Changed is set while the workspace may have changes that the checkpoint lacks.
 	Changed bool `json:"changed,omitempty"`
+	// Loose is set if it may hold what no checkpoint does: attachments and ignored files.
+	Loose bool `json:"loose,omitempty"`
 	// ChangesSaved is when the checkpoint's changes were stored, if it has any.
 	ChangesSaved time.Time `json:"changes_saved,omitzero"`
 	// HasSession is set while the checkpoint has all of the agent's session.

@@ -31,3 +31,7 @@ func checkpointKey(id ids.Thread, repo, part string) string {
 }
 
 func slotKey(of ids.User, n int) string { return "slot/" + string(of) + "/" + strconv.Itoa(n) }
+
+func fileKey(id ids.Thread, of DeliveryID) string {
+	return "file/" + string(id) + "/" + strconv.Itoa(int(of))
+}

@@ -81,9 +81,10 @@ type Notice struct {
 	// Line is plain text, and Text is Markdown to show below it.
 	Line string `json:"line"`
 	Text string `json:"text,omitempty"`
-	// FileName and File are set when it comes with a file.
+	// FileName and File are set when it comes with a file. File is stored apart, so
+	// that the record stays small: see [Claim.WithFile].
 	FileName string `json:"file_name,omitempty"`
-	File     []byte `json:"file,omitempty"`
+	File     []byte `json:"-"`
 }
 
 // Posted is what the platform holds of a delivery.
@@ -137,9 +138,14 @@ func (d *Delivery) doubt() {
 
 // Notify tells the thread something, unless its posts are backed up.
 func (t *Thread) Notify(n Notice) {
-	if !t.backedUp() {
-		t.deliver(Delivery{Notice: &n})
+	if t.backedUp() {
+		return
 	}
+	t.deliver(Delivery{Notice: &n})
+	if len(n.File) > 0 {
+		t.with.marks = append(t.with.marks, Value{Key: fileKey(t.ID, t.LastDelivery), Data: string(n.File), TTL: redeliveryWindow})
+	}
+	n.File = nil
 }
 
 // ShowPanel takes back the panel that is showing, and posts this one unless it is nil.
@@ -196,7 +202,7 @@ func (t *Thread) Delivered(id DeliveryID, revision int) {
 	if d := t.Delivery(id); d != nil {
 		d.Shown = revision
 	}
-	t.Outbox = slices.DeleteFunc(t.Outbox, func(d Delivery) bool { return d.last() && !d.Due() })
+	t.Outbox = t.without(func(d Delivery) bool { return d.last() && !d.Due() })
 }
 
 // Abandon gives up a delivery that cannot be posted. Nobody can press a card
@@ -209,7 +215,17 @@ func (t *Thread) Abandon(id DeliveryID) {
 	if d := t.Delivery(id); d != nil && d.Approval != nil && d.Approval.Verdict == nil {
 		t.settle(d, Verdict{Approval: d.Approval.ID, State: Unshown})
 	}
-	t.Outbox = slices.DeleteFunc(t.Outbox, func(d Delivery) bool { return d.ID == id })
+	t.Outbox = t.without(func(d Delivery) bool { return d.ID == id })
+}
+
+// without returns the outbox less some deliveries, whose files are then deleted.
+func (t *Thread) without(gone func(Delivery) bool) []Delivery {
+	for _, d := range t.Outbox {
+		if gone(d) && d.Notice != nil && d.Notice.FileName != "" {
+			t.with.marks = append(t.with.marks, Value{Key: fileKey(t.ID, d.ID)})
+		}
+	}
+	return slices.DeleteFunc(t.Outbox, gone)
 }
 
 func (t *Thread) deliver(d Delivery) {

@@ -143,7 +143,7 @@ func (t *Thread) Done(id TurnID) bool {
 	}
 	if job.Chore == ChoreForget {
 		t.Erase()
-		t.Files, t.Settings = nil, Settings{}
+		t.Files, t.Settings = nil, t.Settings.Tightening()
 	}
 	return true
 }

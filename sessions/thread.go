@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"crypto/rand"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +19,9 @@ type Thread struct {
 	ID      ids.Thread  `json:"id"`
 	Channel ids.Channel `json:"channel"`
 	Direct  bool        `json:"direct,omitempty"`
-	Title   string      `json:"title,omitempty"`
+	// Secluded is set if not everyone in the channel can read it.
+	Secluded bool   `json:"secluded,omitempty"`
+	Title    string `json:"title,omitempty"`
 	// Named is set once the agent has given it its title.
 	Named bool `json:"named,omitempty"`
 	// Forgotten keeps what was erased from being read back out of the platform.
@@ -80,6 +83,24 @@ type Settings struct {
 	Mode    string            `json:"mode,omitempty"`
 	// ModeByAdmin lets Mode be looser than the operator's.
 	ModeByAdmin bool `json:"mode_by_admin,omitempty"`
+	// ByAdmin names the Options that only an admin could set.
+	ByAdmin []string `json:"by_admin,omitempty"`
+}
+
+// Ordinary returns the settings without those that an admin allowed for this very thread.
+func (s Settings) Ordinary() Settings {
+	kept := s.Tightening()
+	kept.Options = maps.Clone(s.Options)
+	maps.DeleteFunc(kept.Options, func(id, _ string) bool { return slices.Contains(s.ByAdmin, id) })
+	return kept
+}
+
+// Tightening returns the one setting that must outlast any fresh start.
+func (s Settings) Tightening() Settings {
+	if s.ModeByAdmin {
+		return Settings{}
+	}
+	return Settings{Mode: s.Mode}
 }
 
 // Person is someone in chat, under the name that they had at the time.

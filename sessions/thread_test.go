@@ -109,6 +109,7 @@ func TestTransitionsKeepThePromises(t *testing.T) {
 		}
 		finish := func(*rapid.T) { th.Finish(Result{Outcome: Answered}, "text") }
 		chore := func(*rapid.T) {
+			th.FilesOf(th.Repo).Due = false
 			if job := th.Next(); job != nil {
 				th.Done(job.ID)
 			}
@@ -152,7 +153,7 @@ func TestTransitionsKeepThePromises(t *testing.T) {
 			},
 		})
 
-		for th.Turn != nil || len(th.Queue) > 0 {
+		for th.Turn != nil || len(th.Queue) > 0 || th.Unsaved() != nil {
 			chore(t)
 			prompt(t)
 			finish(t)

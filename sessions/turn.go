@@ -195,7 +195,7 @@ func (t *Thread) HandOver() {
 
 // claim gives the thread an owner, and puts right what the last one left undone.
 func (t *Thread) claim(owner Owner) {
-	cutShort := t.Owner.Term != ""
+	cutShort, sameReplica := t.Owner.Term != "", t.Owner.Replica == owner.Replica
 	t.Owner = owner
 	if !cutShort {
 		return
@@ -211,7 +211,8 @@ func (t *Thread) claim(owner Owner) {
 	}
 	result := Result{Outcome: Interrupted, Repo: t.Repo}
 	if t.Turn.Prompted { // nobody knows what it did
-		t.FilesOf(t.Repo).Changed = true
+		files := t.FilesOf(t.Repo)
+		files.Changed, files.Due = true, sameReplica
 	} else {
 		result.Reason = "Interrupted: the gateway kept stopping before the agent had this question. Nothing was run."
 	}

@@ -94,7 +94,7 @@ func (c channel) threadOf(message snowflake) thread {
 
 func (c channel) origin(from gateway.Person) gateway.Origin {
 	t := c.threadOf(0)
-	return gateway.Origin{From: from, Channel: channelID(t.parent), Direct: t.direct()}
+	return gateway.Origin{From: from, Channel: channelID(t.parent), Direct: t.direct(), Secluded: c.Type == discordgo.ChannelTypeGuildPrivateThread}
 }
 
 // place is where an event happened. Guild is zero in a DM, and in a fetched message.

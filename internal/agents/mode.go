@@ -2,6 +2,7 @@ package agents
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"chatbot/acp"
+	"chatbot/internal/access"
 	"chatbot/sessions"
 )
 
@@ -46,8 +48,22 @@ func (a *Agent) ModeFor(approvable bool, thread sessions.Settings) (mode Mode, w
 	}
 }
 
-// Usual is the mode of a thread that has chosen none.
-func (a *Agent) Usual() Mode { return a.usual }
+// ErrLooser refuses a mode that the person may not choose.
+var ErrLooser = errors.New("only an admin can let the agent do more than the operator allows")
+
+// Choose sets a thread's mode. Anyone may tighten it. Going back as far as the
+// operator's takes someone whose own turns would run in that, and further an admin.
+func (a *Agent) Choose(thread *sessions.Settings, mode Mode, by access.Rights) error {
+	now, _ := a.ModeFor(true, *thread)
+	switch {
+	case mode == ReadOnly && !a.CanBeReadOnly():
+		return ErrNotReadOnly
+	case !by.Admin && (a.Looser(mode, a.usual) || a.Looser(mode, now) && !by.Approvable):
+		return ErrLooser
+	}
+	thread.Mode, thread.ModeByAdmin = string(mode), a.Looser(mode, a.usual)
+	return nil
+}
 
 // Looser reports whether one mode may allow something that the other does not.
 func (a *Agent) Looser(mode, than Mode) bool {

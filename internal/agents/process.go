@@ -35,6 +35,8 @@ type Process struct {
 	Spent sessions.Micros
 
 	client *acp.Client
+	// configured is the session's settings as we last left them.
+	configured []acp.Option
 }
 
 // Start runs the agent in a workspace, which the process releases when it ends.

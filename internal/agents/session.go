@@ -61,6 +61,12 @@ func (p *Process) Open(ctx context.Context, id acp.SessionID, choices map[string
 		return nil, fmt.Errorf("open a session: %w", p.Explain(err))
 	}
 	p.Opened = time.Now()
+	return p.Configure(ctx, choices)
+}
+
+// Configure sends all the settings again, as is needed after a change of model.
+func (p *Process) Configure(ctx context.Context, choices map[string]string) (dropped []string, err error) {
+	defer func() { p.configured = p.Session.Options() }()
 	values := merged(p.Agent.options, choices)
 	otherModel := false
 	for _, option := range p.settingOrder(values) {
@@ -118,13 +124,26 @@ func (p *Process) settingOrder(values map[string]string) []string {
 func (p *Process) Enforce(ctx context.Context) error {
 	id, want := p.Agent.ModeOption, p.Agent.modeValue(p.Mode)
 	if id == "" {
-		return p.unmask()
+		return cmp.Or(p.unmask(), p.undo(ctx))
 	}
 	if err := p.Set(ctx, id, want); err != nil {
 		return err
 	}
 	if got := p.Option(id).Current; got != want {
 		return &SettingError{Option: id, Value: want, Err: fmt.Errorf("the agent reports %q", got)}
+	}
+	return nil
+}
+
+// undo takes back what an agent with no profile has done to its own settings, since
+// any of them may be its mode.
+func (p *Process) undo(ctx context.Context) error {
+	for _, was := range p.configured {
+		if now := p.Option(was.ID); p.Agent.GuardsOption(was) && now.Current != was.Current && now.Current != "" {
+			if err := p.Set(ctx, was.ID, was.Current); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

@@ -35,6 +35,9 @@ func (th *thread) chore(ctx context.Context, t *sessions.Thread, job sessions.Jo
 	if failure != nil {
 		end := e.explain(failure, false, nil)
 		e.notice, e.change = sessions.Notice{Line: "⚠️ " + end.reason}, nil
+		if job.Chore == sessions.ChoreFork {
+			e.notice.Line += " This thread has nothing of the other one: fork again from there."
+		}
 		if end.cause != nil {
 			e.log.Error("a command failed", "command", job.Chore, "error", end.cause)
 			e.notice.Line += fmt.Sprintf(" (ref %s)", job.ID)
@@ -92,6 +95,9 @@ func (e *errand) endSession(ctx context.Context) error {
 	if repo := e.record.Repo; e.unchanged(ctx, repo) {
 		// A long-lived thread, such as a DM, would otherwise stay on its first commit.
 		e.change = func(t *sessions.Thread) { t.DropFiles(repo) }
+		if e.record.Known(repo).Loose {
+			e.remark("It starts from the latest commit, without " + looseFiles + ".")
+		}
 	} else {
 		e.remark("Its changed files are kept, and so is the commit that they are based on. To move on to the latest, take a !diff and then !forget.")
 	}

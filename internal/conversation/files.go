@@ -14,6 +14,8 @@ import (
 // maxCheckpoint bounds, after compression, what is stored of one workspace.
 const maxCheckpoint = 16 << 20
 
+const looseFiles = "any attachments or files that git ignores"
+
 const notCarried = "⚠️ This thread's files had to be rebuilt, and some changes may not have been carried over. !diff shows what is there."
 
 // WorkspaceID names a thread's workspace for one repo. A DM may go from one repo
@@ -49,6 +51,8 @@ func (th *thread) workspace(ctx context.Context, repo string) (ws *workspace.Wor
 	}
 	if ws, remarks, err = th.rebuild(ctx, repo, snapshot); !whole {
 		remarks = append(remarks, notCarried)
+	} else if t.Known(repo).Loose {
+		remarks = append(remarks, "This thread's files were rebuilt on another machine, without "+looseFiles+".")
 	}
 	return ws, remarks, err
 }
@@ -89,7 +93,10 @@ func (th *thread) rebuild(ctx context.Context, repo string, from workspace.Snaps
 		return nil, nil, err
 	}
 	if err = th.Workspaces.SetStamp(id, epoch); err == nil {
-		err = th.update(context.WithoutCancel(ctx), func(t *sessions.Thread) { t.FilesOf(repo).Epoch = epoch })
+		err = th.update(context.WithoutCancel(ctx), func(t *sessions.Thread) {
+			files := t.FilesOf(repo)
+			files.Epoch, files.Loose = epoch, false
+		})
 	}
 	if err != nil {
 		ws.Release()
@@ -126,6 +133,9 @@ func checkoutFailed(err error) error {
 // checkpoint stores what another replica needs in order to go on with the thread.
 // It runs after a turn's answer is stored, so nobody waits for it but the next turn.
 func (th *thread) checkpoint(ctx context.Context, t *sessions.Thread, files sessions.Files) error {
+	if !th.Shared {
+		return th.update(ctx, func(t *sessions.Thread) { t.FilesOf(files.Repo).Due = false })
+	}
 	aging := !files.ChangesSaved.IsZero() && time.Since(files.ChangesSaved) > th.Store.Retention().Transcript/2
 	opts := workspace.SnapshotOptions{MaxBytes: maxCheckpoint, SkipChanges: !files.Changed && !aging}
 	var snapshot workspace.Snapshot

@@ -36,8 +36,8 @@ func (e *errand) fork(ctx context.Context) error {
 	if e.remark(remarks...); !whole {
 		e.remark(notCarried)
 	}
-	e.notice.Line = fmt.Sprintf("This thread goes on from %s of that one, with a copy of its files as they are now: they are not rolled back. Reply to continue.",
-		view.Count(len(turns), "turn"))
+	e.notice.Line = fmt.Sprintf("This thread goes on from %s of that one, with a copy of its files as they are now, less %s. They are not rolled back. Reply to continue.",
+		view.Count(len(turns), "turn"), looseFiles)
 	e.change = func(t *sessions.Thread) {
 		t.Inherit(turns)
 		files := t.FilesOf(t.Repo)

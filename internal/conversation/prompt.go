@@ -90,7 +90,11 @@ func (t *turn) refill(ctx context.Context) error {
 		for _, tool := range past.Result.Tools[:min(len(past.Result.Tools), 20)] {
 			tools = append(tools, view.ToolLine(tool, 100))
 		}
-		say(acp.RoleUser, wordQuestion(past.Question))
+		question := wordQuestion(past.Question)
+		for _, file := range past.Question.Attachments {
+			question += fmt.Sprintf("\n(Attached then, and perhaps gone now: %q)", file.Name)
+		}
+		say(acp.RoleUser, question)
 		say(acp.RoleTool, strings.Join(tools, "\n"))
 		say(acp.RoleAgent, strings.TrimSpace(past.Result.Text+"\n\n"+view.Ending(past.Result)))
 	}

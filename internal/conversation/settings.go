@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"chatbot/acp"
 	"chatbot/gateway"
@@ -19,11 +20,16 @@ import (
 // pageValue, followed by an index, is the value of a menu's "More…" item.
 const pageValue = "#from-"
 
+// seatPatience is short because the thread's questions wait behind the chore.
+const seatPatience = 10 * time.Second
+
 // configure shows the session's settings or changes one. It asks the agent itself,
 // so what is offered and what is accepted are never out of date.
 func (e *errand) configure(ctx context.Context) error {
-	if err := e.sit(ctx); err != nil {
-		return err
+	waiting, cancel := context.WithTimeout(ctx, seatPatience)
+	defer cancel()
+	if err := e.sit(waiting); err != nil {
+		return refusal("Every agent is busy, so the settings are unchanged. Try again in a while.", nil)
 	}
 	if err := e.ready(ctx); err != nil {
 		return err
@@ -33,7 +39,7 @@ func (e *errand) configure(ctx context.Context) error {
 	if err == nil && e.Text != "" && !paging {
 		err = e.set(ctx, option)
 	}
-	if refused, ok := errors.AsType[*ending](err); ok {
+	if refused, ok := errors.AsType[*ending](err); ok && e.process() != nil {
 		e.notice.Line = "⚠️ " + refused.reason
 	} else if err != nil {
 		return err
@@ -41,7 +47,11 @@ func (e *errand) configure(ctx context.Context) error {
 	start, _ := strconv.Atoi(from)
 	panel := e.panel(option.ID, paging, start)
 	e.change = func(t *sessions.Thread) {
-		t.Session, t.Settings = e.session, e.settings
+		t.Session, t.Settings.Options, t.Settings.ByAdmin = e.session, e.settings.Options, e.settings.ByAdmin
+		// Unless it has been set in chat meanwhile, which needs no chore.
+		if t.Settings.Mode == e.record.Settings.Mode {
+			t.Settings.Mode, t.Settings.ModeByAdmin = e.settings.Mode, e.settings.ModeByAdmin
+		}
 		switch {
 		case errors.Is(err, errNotLooser):
 			t.Audit(sessions.Event{Kind: sessions.EventRefusal, User: e.Asker.ID, Name: e.Asker.Name, Detail: "may not loosen the mode"})
@@ -130,27 +140,19 @@ func findChoice(option acp.Option, text string) (acp.Choice, error) {
 	return acp.Choice{}, refusal(fmt.Sprintf("%s is unchanged: “%s” %s %s.", option.Name, view.Line(text, 40), problem, view.Line(strings.Join(values, ", "), 200)), nil)
 }
 
-var errNotLooser = refusal("Only an admin can let the agent do more than the operator allows. The mode is unchanged.", nil)
+var errNotLooser = refusal("Only an admin can change that, since it may let the agent do more than the operator allows.", nil)
 
 func (e *errand) set(ctx context.Context, option acp.Option) error {
-	p, text := e.process(), e.Text
-	isMode := option.ID == p.Agent.ModeID()
-	if mode := p.Agent.ParseMode(text); isMode && (mode == agents.Ask || mode == agents.ReadOnly) {
-		text = p.Agent.ModeSetting(mode, option).Current
+	a, text := e.repo.Agent, e.Text
+	isMode := option.ID == a.ModeID()
+	if mode := a.ParseMode(text); isMode && (mode == agents.Ask || mode == agents.ReadOnly) {
+		text = a.ModeSetting(mode, option).Current
 	}
 	choice, err := findChoice(option, text)
-	switch {
-	case err != nil:
-	case isMode:
-		err = e.setMode(p.Agent.ParseMode(choice.Value))
-	case p.Agent.GuardsOption(option) && !e.rights.Admin:
-		err = errNotLooser
-	default:
-		before := p.Session.Options()
-		if err = p.Set(ctx, option.ID, choice.Value); err == nil {
-			e.track(before)
-			e.settings.Options[option.ID] = choice.Value
-		}
+	if err == nil && isMode {
+		err = e.setMode(ctx, a.ParseMode(choice.Value))
+	} else if err == nil {
+		err = e.setOption(ctx, option, choice.Value)
 	}
 	if refused, ok := errors.AsType[*agents.SettingError](err); ok {
 		return e.agentSaid("The agent would not take that", refused.Err.Error(), nil)
@@ -161,18 +163,39 @@ func (e *errand) set(ctx context.Context, option acp.Option) error {
 	return err
 }
 
-// setMode lets anyone tighten. Going back as far as the operator's mode takes
-// someone whose own turns would run in it, and going further an admin.
-func (e *errand) setMode(mode agents.Mode) error {
-	a := e.repo.Agent
-	now, _ := a.ModeFor(true, e.settings)
-	switch {
-	case mode == agents.ReadOnly && !a.CanBeReadOnly():
-		return refusal("This agent cannot be kept read-only without a sandbox. The mode is unchanged.", nil)
-	case !e.rights.Admin && a.Looser(mode, now) && (a.Looser(mode, a.Usual()) || !e.rights.Approvable):
+func (e *errand) setOption(ctx context.Context, option acp.Option, value string) error {
+	p := e.process()
+	guarded := p.Agent.GuardsOption(option)
+	if guarded && !e.rights.Admin {
 		return errNotLooser
 	}
-	e.settings.Mode, e.settings.ModeByAdmin = string(mode), a.Looser(mode, a.Usual())
+	if err := p.Set(ctx, option.ID, value); err != nil {
+		return err
+	}
+	e.settings.Options[option.ID] = value
+	if guarded && !slices.Contains(e.settings.ByAdmin, option.ID) {
+		e.settings.ByAdmin = append(slices.Clone(e.settings.ByAdmin), option.ID)
+	}
+	dropped, err := p.Configure(ctx, e.settings.Options)
+	e.drop(dropped)
+	return err
+}
+
+// setMode keeps a mode only once the agent has run in it, since one that it refuses
+// would refuse every later turn.
+func (e *errand) setMode(ctx context.Context, mode agents.Mode) error {
+	before := e.settings
+	switch err := e.repo.Agent.Choose(&e.settings, mode, e.rights); {
+	case errors.Is(err, agents.ErrLooser):
+		return errNotLooser
+	case err != nil:
+		return refusal("The mode is unchanged: "+err.Error()+".", nil)
+	}
+	err := e.ready(ctx)
+	if err != nil {
+		e.settings = before
+		return cmp.Or(e.ready(ctx), err)
+	}
 	return nil
 }
 

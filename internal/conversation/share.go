@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
+	"slices"
+	"strings"
 
 	"chatbot/acp"
 	"chatbot/internal/view"
@@ -71,9 +72,11 @@ func (e *errand) file(ctx context.Context) error {
 	name := view.Line(e.Text, 200)
 	data, err := ws.ReadFile(e.Text, maxUpload)
 	switch {
+	case slices.Contains(strings.Split(strings.ToLower(e.Text), "/"), ".git"):
+		return refusal(name+" is git's own. !diff posts the changes.", nil)
 	case errors.Is(err, workspace.ErrTooLarge):
 		return refusal(name+" is over 8 MiB, too much to post.", nil)
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, workspace.ErrNotFound):
 		return refusal("There is no file "+name+". Give its path from the top of the repository.", nil)
 	case err != nil:
 		return refusal(name+" is not a file of this thread's: it is a folder, or it lies outside the repository.", nil)

@@ -151,10 +151,7 @@ func (s *sitting) start(ctx context.Context, mode agents.Mode, reopen bool) erro
 	if err != nil {
 		return err
 	}
-	for _, option := range dropped {
-		s.remark(fmt.Sprintf("⚠️ The agent no longer takes “%s” for %s, so that is back at its default.", s.settings.Options[option], option))
-		delete(s.settings.Options, option)
-	}
+	s.drop(dropped)
 	if p.Session.ID() != known {
 		lost := s.session.ID != "" && s.record.Turns > s.session.Since
 		s.session = sessions.Session{ID: string(p.Session.ID()), Agent: p.Agent.Name, Since: s.session.Since, Refill: lost || s.session.Refill}
@@ -165,6 +162,14 @@ func (s *sitting) start(ctx context.Context, mode agents.Mode, reopen bool) erro
 		p.Spent = s.session.Spent
 	}
 	return nil
+}
+
+// drop forgets the thread's choices that the agent has refused.
+func (s *sitting) drop(options []string) {
+	for _, option := range options {
+		s.remark(fmt.Sprintf("⚠️ The agent no longer takes “%s” for %s, so that is back at its default.", s.settings.Options[option], option))
+		delete(s.settings.Options, option)
+	}
 }
 
 // track keeps, as the thread's own, the settings that have changed since before.

@@ -92,6 +92,8 @@ func (t *turn) wait(ctx context.Context) (release func(), err error) {
 // prepare gets an agent ready, and returns the prompt once the record says that
 // it is being sent.
 func (t *turn) prepare(ctx context.Context) ([]acp.Content, error) {
+	now, _ := t.claim.Watch() // the mode may have been tightened during the wait
+	t.settings.Mode, t.settings.ModeByAdmin = now.Settings.Mode, now.Settings.ModeByAdmin
 	// The budget comes after the waits, in which other turns have spent something.
 	for _, step := range []func(context.Context) error{t.withinBudget, t.ready, t.refill} {
 		if err := step(ctx); err != nil {
@@ -165,9 +167,10 @@ func (t *turn) finish(ctx context.Context, cause error) error {
 			return
 		}
 		if th.Turn.Prompted {
-			th.Session, th.Settings = t.session, t.settings
+			th.Session, th.Settings.Options = t.session, t.settings.Options
 			files := th.FilesOf(th.Repo)
-			files.Due, files.Changed = t.Shared, files.Changed || len(r.Tools) > 0 && !r.ReadOnly
+			wrote := len(r.Tools) > 0 && !r.ReadOnly
+			files.Due, files.Changed, files.Loose = t.Shared, files.Changed || wrote, files.Loose || wrote || len(t.Attachments) > 0
 		}
 		if t.title != "" {
 			th.Title, th.Named = t.title, true

@@ -3,10 +3,12 @@ package intake
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
+	"chatbot/internal/agents"
 	"chatbot/internal/ids"
 	"chatbot/internal/markdown"
 	"chatbot/internal/view"
@@ -69,10 +71,35 @@ func setting(option string) func(*request, context.Context, string) error {
 		if r.thread == "" {
 			return needsThread("settings")
 		}
+		if agent := r.agent(); agent != nil && value != "" && (strings.EqualFold(option, "mode") || strings.EqualFold(option, agent.ModeID())) {
+			if mode := agent.ParseMode(value); mode == agents.ReadOnly || mode == agents.Ask {
+				return r.setMode(ctx, agent, mode)
+			}
+		}
 		job := sessions.NewChore(sessions.ChoreSettings, r.person())
 		job.Option, job.Text = option, value
 		return r.queue(ctx, job)
 	}
+}
+
+// setMode needs no agent, so it does not wait: it holds for the questions that are
+// queued already.
+func (r *request) setMode(ctx context.Context, agent *agents.Agent, mode agents.Mode) error {
+	err := r.update(ctx, func(t *sessions.Thread) error {
+		t.Join(r.person(), r.sent)
+		line := fmt.Sprintf("%s set the mode to %s.", view.Name(r.person()), mode)
+		if t.Turn != nil {
+			line += " The running turn keeps its own, unless you stop it."
+		}
+		t.ShowPanel(nil)
+		t.Notify(sessions.Notice{Line: line})
+		t.Audit(sessions.Event{Kind: sessions.EventSetting, User: r.From.ID, Name: r.From.Name, Option: agent.ModeID(), Detail: string(mode)})
+		return agent.Choose(&t.Settings, mode, r.rights)
+	})
+	if errors.Is(err, agents.ErrLooser) || errors.Is(err, agents.ErrNotReadOnly) {
+		return r.deny(ctx, "may not loosen the mode", sessions.Event{}, reply("The mode is unchanged: "+err.Error()+"."))
+	}
+	return err
 }
 
 func (r *request) verbose(ctx context.Context, setting string) error {
@@ -100,8 +127,11 @@ func (r *request) fork(ctx context.Context, argument string) error {
 	if source.Repo == "" || keep > turns {
 		return reply(fmt.Sprintf("This session has %s, so there is no turn %d to fork at.", view.Count(turns, "turn"), max(keep, 1)))
 	}
+	if r.Secluded {
+		return reply("This thread is private, and its fork would not be.")
+	}
 	fork := *r
-	fork.thread, fork.message = "", r.message+"/fork"
+	fork.thread, fork.message, fork.latecomer = "", r.message+"/fork", false
 	root, err := fork.open(ctx, view.Name(r.person())+" forked a thread", "Fork: "+source.Title, r.linked(source.Title, source.ID))
 	if err != nil {
 		return err
@@ -112,8 +142,7 @@ func (r *request) fork(ctx context.Context, argument string) error {
 		t.Link(root)
 		t.Join(r.person(), r.sent)
 		t.Owner.Replica, t.Repo, t.Verbose = source.Owner.Replica, source.Repo, source.Verbose
-		// What an admin allowed, they allowed for that thread.
-		t.Settings = sessions.Settings{Options: source.Settings.Options, Mode: source.Settings.Mode}
+		t.Settings = source.Settings.Ordinary()
 		t.Title = view.Line("Fork: "+source.Title, maxTitle)
 		return t.Request(job)
 	})

@@ -153,7 +153,7 @@ func (r *request) overhear(ctx context.Context, text string) (gateway.Reply, err
 // update changes the thread, at most once for the request's message.
 func (r *request) update(ctx context.Context, change func(*sessions.Thread) error) error {
 	err := r.Store.Update(ctx, r.thread, func(t *sessions.Thread) error {
-		t.Channel, t.Direct = r.Channel, r.Direct
+		t.Channel, t.Direct, t.Secluded = r.Channel, r.Direct, t.Secluded || r.Secluded
 		if r.latecomer {
 			t.ArriveLate()
 		}

@@ -43,7 +43,7 @@ func (r *request) parse(text string) call {
 		return question
 	}
 	if name, slashed := strings.CutPrefix(word, "/"); marked || slashed || r.slash && rest == "" {
-		if passed := strings.TrimSpace("/" + name + " " + rest); r.agent() != nil && r.agent().Allows(passed) {
+		if passed := strings.TrimSpace("/" + name + " " + rest); len(r.attachments) == 0 && r.agent() != nil && r.agent().Allows(passed) {
 			return call{argument: passed, marked: marked, forAgent: true}
 		}
 	}

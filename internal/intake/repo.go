@@ -73,7 +73,7 @@ func turnTo(t *sessions.Thread, repo string) error {
 		return reply(fmt.Sprintf("This conversation is about `%s`. Start another thread for `%s`, or write `!new` here first.", t.Repo, repo))
 	}
 	if t.Repo != "" && t.Repo != repo { // they were another agent's
-		t.Settings = sessions.Settings{}
+		t.Settings = t.Settings.Tightening()
 	}
 	t.ChooseRepo(repo)
 	return nil

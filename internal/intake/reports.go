@@ -21,7 +21,7 @@ import (
 // maxListed is how many threads the sessions command shows.
 const maxListed = 10
 
-func (r *request) status(context.Context, string) error {
+func (r *request) status(ctx context.Context, _ string) error {
 	t := cmp.Or(r.record, &sessions.Thread{})
 	lines := []string{"**" + activity(t) + "**"}
 	_, byDefault := r.Policy.ReposIn(r.Channel)
@@ -33,6 +33,9 @@ func (r *request) status(context.Context, string) error {
 		lines = append(lines, "Repository: "+markdown.Code(repo), fmt.Sprintf("Agent: %s, %s", markdown.Code(agent.Name), place), "Your turns: "+r.mode(agent, t.Settings))
 	} else {
 		lines = append(lines, "Repository: not chosen. `!repo` lists them.")
+	}
+	if last, err := r.Store.Exchange(ctx, r.thread, ""); err == nil && last.Prompted && last.Result.Commit == "" {
+		lines = append(lines, "Whatever the mode, turns here are read-only, because the folder has no commit.")
 	}
 	if t.Turns > 0 {
 		lines = append(lines, "Session: "+view.Count(t.Turns-t.Session.Since, "turn"))
@@ -105,7 +108,7 @@ func (r *request) sessions(ctx context.Context, _ string) error {
 func (r *request) listing(t *sessions.Thread) string {
 	// The reply to a typed command is not private on every platform.
 	title := "A thread elsewhere"
-	if r.slash || r.Direct || t.Channel == r.Channel {
+	if r.slash || r.Direct || t.Channel == r.Channel && !t.Secluded {
 		title = t.Title
 	}
 	state := view.Duration(time.Since(t.Updated).Round(time.Second)) + " ago"

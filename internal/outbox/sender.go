@@ -56,6 +56,9 @@ func (s *sender) run(ctx context.Context) error {
 		if err != nil || d == nil {
 			return err
 		}
+		if d, err = s.Claim.WithFile(ctx, *d); err != nil {
+			return err
+		}
 		current, stop := s.Claim.Until(ctx, func(t *sessions.Thread) bool { return !due(t, d) })
 		err = s.show(ctx, current, d)
 		overtaken := current.Err() != nil && ctx.Err() == nil && errors.Is(err, context.Canceled)

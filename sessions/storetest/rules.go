@@ -108,7 +108,13 @@ func testRestart(t *testing.T, b sessions.Backend) {
 	}))
 	check(ask(t, s, "second"))
 
-	th, _ := must(claim(t, s, "r1")).Watch()
+	owner := must(claim(t, s, "r1"))
+	check(owner.Update(ctx, func(th *sessions.Thread) error {
+		th.Unsaved().Due = false
+		th.Start()
+		return nil
+	}))
+	th, _ := owner.Watch()
 	equal(t, "running turn", th.Turn.Text, "second")
 	equal(t, "session", th.Session.ID, "s1")
 	equal(t, "card", th.Outbox[1].Approval.Verdict.State, sessions.Lapsed)
