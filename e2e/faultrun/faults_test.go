@@ -22,15 +22,13 @@ type fault struct {
 // wreak inflicts each fault once, in a shuffled order and with a rest of up to
 // maxRest before each. It goes round again until ctx ends.
 func (s *site) wreak(ctx context.Context, random *rand.Rand, maxRest time.Duration, faults []fault) {
-	for round := 0; ctx.Err() == nil; round++ {
+	for round := 0; ctx.Err() == nil && len(faults) > 0; round++ {
 		for _, i := range random.Perm(len(faults)) {
 			if round > 0 && ctx.Err() != nil {
 				return
 			}
 			time.Sleep(upTo(random, maxRest))
-			if *keep != "" {
-				s.Log(time.Now().Format(time.StampMilli), faults[i].name)
-			}
+			s.locked(func() { s.timeline = append(s.timeline, time.Now().Format(time.StampMilli)+" "+faults[i].name) })
 			s.count("fault: " + faults[i].name)
 			faults[i].inflict(random)
 		}
@@ -85,7 +83,7 @@ func (s *site) storeFaults() []fault {
 // platformFaults are small and frequent.
 func (s *site) platformFaults() []fault {
 	fail := func(r *rand.Rand, onSlack slacksim.Fault, onDiscord discordsim.Fault) {
-		onSlack.Method, onSlack.Times = pick(r, "chat.postMessage", "chat.postMessage", "chat.update", "chat.delete", "conversations.replies"), 1+r.IntN(3)
+		onSlack.Method, onSlack.Times = pick(r, "chat.postMessage", "chat.postMessage", "chat.update", "chat.delete", "conversations.replies"), 1+r.IntN(6)
 		s.slack.Fail(onSlack)
 		s.discord.Fail(pick(r, "create", "create", "edit", "delete", "start-thread", "list-messages"), onSlack.Times, onDiscord)
 	}

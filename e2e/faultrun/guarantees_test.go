@@ -35,15 +35,15 @@ func TestARollingRestartUnderLoadInterruptsNoTurn(t *testing.T) {
 		people.Wait()
 	})
 	defer finish()
-	for i, r := range s.replicas {
+	for _, r := range s.replicas {
 		// Each is told to leave in mid-turn, and that turn needs a click after it.
 		var c *conversation
-		for n := 100_000 * (i + 1); c == nil || !strings.Contains(string(r.log()), string(c.thread)); n++ {
+		for n := 0; c == nil || !strings.Contains(string(r.log()), string(c.thread)); n++ {
 			if c != nil {
 				c.follow()
 			}
 			c = s.open(n)
-			c.send(message{question: question{tag: tag(n)}, steps: []script.Step{script.Ask("card-" + tag(n))}, reaction: allow})
+			c.send(s.request(allow))
 			c.awaitButton("Allow")
 		}
 		r.signal(syscall.SIGTERM)
@@ -86,7 +86,7 @@ func TestWithRedisDownNothingIsTakenOrGrantedAndAllRecovers(t *testing.T) {
 	)
 	for n := range s.platforms {
 		c := s.open(n)
-		c.send(message{question: question{tag: tag(n)}, steps: []script.Step{script.Ask("card-" + tag(n))}})
+		c.send(s.request(wait))
 		waiting, buttons = append(waiting, c), append(buttons, c.awaitButton("Allow"))
 	}
 
@@ -94,7 +94,7 @@ func TestWithRedisDownNothingIsTakenOrGrantedAndAllRecovers(t *testing.T) {
 	for n, c := range waiting {
 		c.on.Click(c.asker, buttons[n]) // the checker is not told, so it takes any grant for a fault
 		unheard = append(unheard, s.open(n+2))
-		unheard[n].send(message{question: question{tag: tag(n + 2)}})
+		unheard[n].send(s.message())
 	}
 	for _, c := range slices.Concat(waiting, unheard) {
 		s.await("the advice to try again", func() bool { return strings.Contains(strings.Join(c.on.Private(c.asker), ""), "try again") })
@@ -107,9 +107,9 @@ func TestWithRedisDownNothingIsTakenOrGrantedAndAllRecovers(t *testing.T) {
 	s.await("the agents to be ended", func() bool { return len(s.replicas[0].agents())+len(s.replicas[1].agents()) == 0 })
 
 	s.redis.Master.Restart()
-	for n, c := range waiting {
+	for _, c := range waiting {
 		c.awaitButton("Retry")
-		c.send(message{question: question{tag: tag(n + 4)}})
+		c.send(s.message())
 	}
 	s.judge()
 	if s.tally["ending: Interrupted"] != 2 || s.tally["ending: Answered"] < 2 {
@@ -128,9 +128,9 @@ func BenchmarkTakeover(b *testing.B) {
 		s.start(1)
 		for n := range threads {
 			c := s.open(n)
-			c.send(message{question: question{tag: tag(n)}, steps: []script.Step{script.Words(1, time.Hour)}})
+			c.send(s.message(script.Words(1, time.Hour)))
 			c.awaitButton("Stop")
-			c.send(message{question: question{tag: tag(n + threads)}})
+			c.send(s.message())
 		}
 		prompts := func(n int) []agenttest.Entry {
 			return s.agent.AwaitN(b, "the prompts", n, agenttest.Received("session/prompt"))

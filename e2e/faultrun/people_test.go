@@ -35,11 +35,19 @@ type message struct {
 	id    ids.Message
 }
 
-func tag(n int) string { return fmt.Sprintf("q%dz", n) }
+func (s *site) message(steps ...script.Step) message {
+	return message{question: question{tag: fmt.Sprintf("q%dz", s.tags.Add(1))}, steps: steps}
+}
 
-// compose makes the nth message of a run.
-func compose(n int, random *rand.Rand, crashes bool) message {
-	m := message{question: question{tag: tag(n)}, hasty: random.IntN(4) == 0}
+// request is a message that brings up a card.
+func (s *site) request(r reaction) message {
+	m := s.message()
+	m.steps, m.reaction = []script.Step{script.Ask("card-" + m.tag)}, r
+	return m
+}
+
+func (s *site) compose(random *rand.Rand, crashes bool) message {
+	m := s.message()
 	card := "card-" + m.tag
 	switch roll := random.IntN(100); {
 	case roll < 6:
@@ -47,9 +55,9 @@ func compose(n int, random *rand.Rand, crashes bool) message {
 	case roll < 12:
 		m.steps, m.reaction = []script.Step{script.Shell(": " + card + "; sleep 900 >/dev/null 2>&1 &")}, allow
 	case roll < 18:
-		m.steps, m.reaction = []script.Step{script.Ask(card)}, reject
+		m = s.request(reject)
 	case roll < 20:
-		m.steps, m.reaction = []script.Step{script.Ask(card)}, pressStop
+		m = s.request(pressStop)
 	case roll < 26:
 		m.steps, m.reaction = []script.Step{script.Words(4, 30*time.Second)}, pressStop+reaction(random.IntN(3))
 	case roll < 28 && crashes:
@@ -60,6 +68,7 @@ func compose(n int, random *rand.Rand, crashes bool) message {
 	case roll < 64:
 		m.steps = []script.Step{script.Words(5, time.Duration(1+random.IntN(10))*200*time.Millisecond)}
 	}
+	m.hasty = random.IntN(4) == 0
 	return m
 }
 
@@ -93,7 +102,7 @@ func (s *site) load(seed uint64, gap time.Duration, crashes bool, left func(plan
 		messages := make([]message, min(1+random.IntN(longestThread), left(n)))
 		for i := range messages {
 			n++
-			messages[i] = compose(n, random, crashes)
+			messages[i] = s.compose(random, crashes)
 		}
 		people.Go(func() error {
 			c := s.open(threads)

@@ -15,6 +15,7 @@ var (
 	seeds     = flag.Uint64("seeds", 0, "how many fault runs to make (with CI set, one short one)")
 	firstSeed = flag.Uint64("seed", 1, "the first run's seed")
 	size      = flag.Int("messages", 1000, "how many messages each run has")
+	soak      = flag.Duration("soak", 0, "how long to look for leaks")
 	keep      = flag.String("keep", "", "a `directory` for the gateways' logs")
 )
 
@@ -40,22 +41,27 @@ func TestFaults(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, 3, `drain_timeout = "3s"`)
 			s.start(3)
-			loaded, done := context.WithCancel(t.Context())
-			random := func(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, stream)) }
-			var all sync.WaitGroup
-			defer all.Wait()
-			all.Go(func() {
-				defer done()
-				s.load(seed, oneRound/time.Duration(messages), true, func(planned int) int { return messages - planned })
-			})
-			all.Go(func() { s.wreak(loaded, random(1), 4*time.Second, s.gatewayFaults()) })
-			all.Go(func() { s.wreak(loaded, random(2), 2*time.Second, s.platformFaults()) })
-			s.wreak(loaded, random(3), 12*time.Second, s.storeFaults())
-			all.Wait()
+			s.storm(seed, messages, s.gatewayFaults())
 			s.judge()
 			if answered := s.tally["ending: Answered"]; answered < messages/3 {
 				t.Errorf("only %d were answered, so the run shows little", answered)
 			}
 		})
 	}
+}
+
+// storm sends messages while the store, the platforms and the agents fail, and the
+// gateways too in the given ways.
+func (s *site) storm(seed uint64, messages int, ofGateways []fault) {
+	loaded, done := context.WithCancel(s.Context())
+	random := func(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, stream)) }
+	var all sync.WaitGroup
+	defer all.Wait()
+	all.Go(func() {
+		defer done()
+		s.load(seed, oneRound/time.Duration(messages), true, func(planned int) int { return messages - planned })
+	})
+	all.Go(func() { s.wreak(loaded, random(1), 4*time.Second, ofGateways) })
+	all.Go(func() { s.wreak(loaded, random(2), 2*time.Second, s.platformFaults()) })
+	s.wreak(loaded, random(3), 12*time.Second, s.storeFaults())
 }

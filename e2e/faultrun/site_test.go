@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -43,11 +44,14 @@ type site struct {
 	replicas  []*replica
 	program   string
 	env       []string
+	// tags counts the tags given out.
+	tags atomic.Int64
 
 	mu            sync.Mutex // guards all below
 	conversations []*conversation
 	seen          evidence // less the threads and the agents' log
 	tally         map[string]int
+	timeline      []string // of the faults
 }
 
 type platform struct {
@@ -126,6 +130,9 @@ func (s *site) start(n int) {
 }
 
 func (s *site) close() {
+	if s.Failed() {
+		s.Log(strings.Join(s.timeline, "\n"))
+	}
 	for _, r := range s.replicas {
 		if r.process == nil {
 			continue
