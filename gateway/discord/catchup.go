@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 // A new session is told nothing of what was written since the last. So the ledger
@@ -14,6 +16,9 @@ import (
 const (
 	// maxGap is the age past which a missed message is no longer answered.
 	maxGap = 24 * time.Hour
+	// catchUpPatience is how long a gap is tried for. New sessions follow outages, which
+	// end unevenly; nobody is told of a gap; and the next session may be days away.
+	catchUpPatience = 10 * time.Minute
 
 	markKey   = prefix + "watermark"
 	ledgerTTL = 365 * 24 * time.Hour
@@ -136,7 +141,7 @@ func (in *inbox) catchUp(ctx context.Context, c channel, since snowflake) {
 // thread's starter is among them, since its replies count only after it.
 func (in *inbox) passMissed(ctx context.Context, c channel, since snowflake) error {
 	t := c.threadOf(c.ID)
-	missed, err := persist(ctx, func() (missed []message, err error) {
+	missed, err := persistUpTo(ctx, backoff.WithMaxElapsedTime(catchUpPatience), func() (missed []message, err error) {
 		in.pace(ctx, globalBudget)
 		err = in.readBack(ctx, t, 0, func(m message) bool {
 			if m.ID > since {

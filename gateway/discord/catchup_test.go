@@ -84,6 +84,17 @@ func TestAGuildsOutageIsAGap(t *testing.T) {
 	same(t, "text", w.message(sent).Text, "anyone?")
 }
 
+func TestAGapIsReadOnceDiscordRecovers(t *testing.T) {
+	w := newWorld(t, fast)
+	missed := w.Mention(w.ann, w.general, "anyone?")
+	in := newInbox(w.platform(), w.core)
+	c, err := in.channel(t.Context(), parseSnowflake(digits(w.general)))
+	w.check(err)
+	w.Fail("list-messages", 4, discordsim.Fault{Status: 502})
+	w.check(in.passMissed(t.Context(), c, 0))
+	same(t, "passed", w.texts(missed.Thread), []string{"anyone?"})
+}
+
 func TestTheWatermarkStopsAtWhatWasNotStored(t *testing.T) {
 	w := newWorld(t, discordsim.Options{Unlimited: true, Heartbeat: 300 * time.Millisecond})
 	p := w.start()

@@ -2,6 +2,7 @@ package discord
 
 import (
 	"context"
+	"errors"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -173,13 +174,17 @@ func sleep(ctx context.Context, d time.Duration) bool {
 // persist rides out a blip of about a second: it makes four attempts, and no more
 // after one that Discord refused.
 func persist[T any](ctx context.Context, attempt func() (T, error)) (T, error) {
+	return persistUpTo(ctx, backoff.WithMaxTries(4), attempt)
+}
+
+func persistUpTo[T any](ctx context.Context, limit backoff.RetryOption, attempt func() (T, error)) (T, error) {
 	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.Multiplier = 100*time.Millisecond, 2.5
+	pauses.InitialInterval, pauses.Multiplier, pauses.MaxInterval = 100*time.Millisecond, 2.5, 10*time.Second
 	return backoff.Retry(ctx, func() (T, error) {
 		result, err := attempt()
-		if refused(err) {
+		if refused(err) || errors.Is(err, errBadToken) {
 			err = backoff.Permanent(err)
 		}
 		return result, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(4))
+	}, backoff.WithBackOff(pauses), limit)
 }
