@@ -15,7 +15,8 @@ type Backend interface {
 
 	// Write applies all of w, durably, or none of it. After ErrConflict,
 	// ErrDuplicate or ErrOverLimit it applied none; after another error it may
-	// have. Repeating a Write whose Swap is still the newest succeeds, and changes nothing.
+	// have, but only once. Repeating a Write whose Swap is still the newest succeeds,
+	// and changes nothing.
 	Write(ctx context.Context, w Write) error
 
 	// Wakeups calls wake for each Swap with Wake set, by any client, until ctx
@@ -131,4 +132,45 @@ type Bucket struct {
 	Burst int
 	// Spare is how many tokens this taker must leave for others.
 	Spare int
+}
+
+// Source is a backend that can be migrated from.
+type Source interface {
+	Backend
+	// Items lists all that has not expired.
+	Items(ctx context.Context) ([]Item, error)
+}
+
+// Target is a backend that can be migrated to.
+type Target interface {
+	Backend
+	// Merge adds to a log, at their own times, the entries of from's log of that name
+	// which it lacks. The log then lasts for at least ttl. Others may be adding to it.
+	Merge(ctx context.Context, log string, from Reader, ttl time.Duration) error
+}
+
+// Item is the name of something that a backend holds.
+type Item struct {
+	Kind ItemKind
+	Name string
+	// Expires is zero for a record that is marked as having work.
+	Expires time.Time
+}
+
+// ItemKind says how an [Item] is read.
+type ItemKind string
+
+// The kinds of item. A count is a value.
+const (
+	RecordItem ItemKind = "record"
+	ValueItem  ItemKind = "value"
+	LogItem    ItemKind = "log"
+)
+
+// TTL is the time that is left, as a backend takes it: never nothing, and never for ever.
+func (i Item) TTL() time.Duration {
+	if i.Expires.IsZero() {
+		return 10 * 365 * 24 * time.Hour
+	}
+	return max(time.Until(i.Expires), time.Millisecond)
 }

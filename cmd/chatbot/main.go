@@ -25,7 +25,7 @@ func main() {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		serveCommand(), chatCommand(), manifestCommand(), sessionsCommand(), auditCommand(),
+		serveCommand(), chatCommand(), manifestCommand(), sessionsCommand(), auditCommand(), migrateCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 			Run: func(*cobra.Command, []string) { fmt.Println("chatbot", version()) },

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
+	neturl "net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -67,6 +68,8 @@ func (d *Dir) Close() error { return d.lock.Close() }
 // Store is an open store.
 type Store struct {
 	*sessions.Store
+	// Unmigrated is set on Redis if the directory's file has threads that were never copied there.
+	Unmigrated bool
 	// file is nil on Redis.
 	file   *boltstore.Backend
 	socket string
@@ -75,10 +78,14 @@ type Store struct {
 // Open opens Redis if there is a URL for it, and otherwise the directory's file.
 func (d *Dir) Open(ctx context.Context, redisURL secret.Secret, keep sessions.Retention) (*Store, error) {
 	if redisURL != "" {
-		store, err := openRedis(ctx, redisURL, keep)
-		return &Store{Store: store}, err
+		backend, err := openRedis(ctx, redisURL)
+		if err != nil {
+			return nil, err
+		}
+		store, err := over(ctx, backend, keep)
+		return &Store{Store: store, Unmigrated: err == nil && d.unmigrated(ctx, backend)}, err
 	}
-	file, err := boltstore.Open(filepath.Join(d.Path, storeFile))
+	file, err := boltstore.Open(File(d.Path))
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +94,7 @@ func (d *Dir) Open(ctx context.Context, redisURL secret.Secret, keep sessions.Re
 }
 
 // Reset deletes the directory's store file.
-func (d *Dir) Reset() error { return os.RemoveAll(filepath.Join(d.Path, storeFile)) }
+func (d *Dir) Reset() error { return os.RemoveAll(File(d.Path)) }
 
 // Share lets [Visit] reach a store file until ctx ends.
 func (s *Store) Share(ctx context.Context) error {
@@ -108,9 +115,13 @@ func (s *Store) Share(ctx context.Context) error {
 // Visit opens the store for a command, whether or not a gateway is running on it.
 func Visit(ctx context.Context, dir string, redisURL secret.Secret, keep sessions.Retention) (*sessions.Store, error) {
 	if redisURL != "" {
-		return openRedis(ctx, redisURL, keep)
+		backend, err := openRedis(ctx, redisURL)
+		if err != nil {
+			return nil, err
+		}
+		return over(ctx, backend, keep)
 	}
-	path := filepath.Join(dir, storeFile)
+	path := File(dir)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no store in %s: use the same --config, or REDIS_URL, as the gateway (terminal chats are not kept)", dir)
 	}
@@ -128,12 +139,20 @@ func Visit(ctx context.Context, dir string, redisURL secret.Secret, keep session
 	return over(ctx, remote, keep)
 }
 
-func openRedis(ctx context.Context, url secret.Secret, keep sessions.Retention) (*sessions.Store, error) {
+// RedisPasswords lists those in a URL, which are secrets by themselves too.
+func RedisPasswords(url secret.Secret) (passwords []secret.Secret) {
+	for _, password := range redisstore.Passwords(string(url)) {
+		passwords = append(passwords, secret.Secret(password), secret.Secret(neturl.QueryEscape(password)))
+	}
+	return passwords
+}
+
+func openRedis(ctx context.Context, url secret.Secret) (*redisstore.Backend, error) {
 	backend, err := redisstore.Open(ctx, string(url))
 	if err != nil {
 		return nil, fmt.Errorf("REDIS_URL: %w: correct it, or unset it to keep threads in a local file", err)
 	}
-	return over(ctx, backend, keep)
+	return backend, nil
 }
 
 func over(ctx context.Context, backend sessions.Backend, keep sessions.Retention) (*sessions.Store, error) {

@@ -45,10 +45,15 @@ func Open(path string) (*Backend, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	if err := db.Update(createBuckets); err != nil {
+	b := &Backend{db: db, listeners: map[*func(ids.Thread)]bool{}}
+	var fresh bool // any other is opened without a write, and so on a full disk too
+	if err = b.view(func(f file) { fresh = f.items == nil }); fresh {
+		err = db.Update(createBuckets)
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
 	}
-	return &Backend{db: db, listeners: map[*func(ids.Thread)]bool{}}, nil
+	return b, nil
 }
 
 // Close releases the file.
@@ -76,6 +81,12 @@ func (b *Backend) Read(_ context.Context, r sessions.Range) (entries []sessions.
 func (b *Backend) Threads(_ context.Context, working bool) (threads []ids.Thread, err error) {
 	err = b.view(func(f file) { threads = f.threads(working) })
 	return threads, err
+}
+
+// Items implements [sessions.Source].
+func (b *Backend) Items(context.Context) (items []sessions.Item, err error) {
+	err = b.view(func(f file) { items = f.list() })
+	return items, err
 }
 
 func (b *Backend) view(read func(file)) error {

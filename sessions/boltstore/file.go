@@ -76,6 +76,21 @@ func (f file) threads(working bool) []ids.Thread {
 	return threads
 }
 
+func (f file) list() (items []sessions.Item) {
+	kinds := map[byte]sessions.ItemKind{recordKind: sessions.RecordItem, valueKind: sessions.ValueItem, logKind: sessions.LogItem}
+	c := f.items.Cursor()
+	for key, data := c.First(); key != nil; key, data = c.Next() {
+		item := sessions.Item{Kind: kinds[key[0]], Name: string(key[1:])}
+		if expires := binary.BigEndian.Uint64(data); expires != never {
+			item.Expires = time.UnixMilli(int64(expires))
+		}
+		if f.live(data) {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
 // repeats reports whether w has been applied already.
 func (f file) repeats(w sessions.Write) bool {
 	return w.Swap != nil && f.version(w.Swap.Thread) == w.Swap.Next.Version

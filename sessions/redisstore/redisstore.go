@@ -27,12 +27,16 @@ func recordKey(id ids.Thread) string { return prefix + "thread:" + string(id) }
 func valueKey(key string) string     { return prefix + "value:" + key }
 func logKey(name string) string      { return prefix + "log:" + name }
 func receiptKey(id string) string    { return prefix + "receipt:" + id }
+func draftKey(id string) string      { return prefix + "draft:" + id }
 func bucketKey(key string) string    { return prefix + "bucket:" + key }
 
 var (
 	//go:embed write.lua
 	writeSource string
 	writeScript = redis.NewScript(writeSource)
+	//go:embed merge.lua
+	mergeSource string
+	mergeScript = redis.NewScript(mergeSource)
 	//go:embed take.lua
 	takeSource string
 	takeScript = redis.NewScript(takeSource)
@@ -95,7 +99,7 @@ func (b *Backend) Read(ctx context.Context, r sessions.Range) ([]sessions.Logged
 		read, from, to = redis.Cmdable.XRevRangeN, "+", "-"
 	}
 	if r.Past != (sessions.Position{}) {
-		from = fmt.Sprintf("(%d-%d", r.Past.Millis, r.Past.Seq)
+		from = "(" + streamID(r.Past)
 	}
 	messages, err := call(ctx, b.link, func(c redis.Cmdable) ([]redis.XMessage, error) {
 		return read(c, ctx, logKey(r.Log), from, to, int64(r.Limit)).Result()

@@ -34,7 +34,7 @@ func (l *link) follow(ctx, watch context.Context) error {
 			return held, fmt.Errorf("ask the sentinels for %s: %w", l.master, silent)
 		}
 		// Epochs start again when sentinels are set up anew, but it takes all of them to say so.
-		if latest.epoch < held.epoch && silent != nil {
+		if allAnswered := silent == nil; latest.epoch < held.epoch && !allAnswered {
 			return held, nil
 		}
 		if latest.master != held.master {

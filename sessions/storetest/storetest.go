@@ -30,6 +30,7 @@ func Run(t *testing.T, open func(*testing.T) sessions.Backend) {
 		"work that races a release": testWorkRacingRelease,
 		"forget":                    testForget,
 		"usage":                     testUsage,
+		"format 1":                  testFormat1,
 		"newer format":              testNewerFormat,
 	} {
 		t.Run(name, func(t *testing.T) {
