@@ -141,7 +141,7 @@ func (c *Claim) WithFile(ctx context.Context, d Delivery) (*Delivery, error) {
 	}
 	notice := *d.Notice
 	d.Notice = &notice
-	return &d, c.persist(ctx, func() error {
+	return &d, c.Persist(ctx, func() error {
 		data, err := c.lease.store.backend.Get(ctx, fileKey(c.id, d.ID))
 		notice.File = []byte(data)
 		return err
@@ -175,7 +175,7 @@ func (c *Claim) write(ctx context.Context, change func(*Thread) error) error {
 		if err != nil {
 			return err
 		}
-		err = c.persist(ctx, func() error { return c.lease.store.backend.Write(ctx, w) })
+		err = c.Persist(ctx, func() error { return c.lease.store.backend.Write(ctx, w) })
 		if err == nil {
 			c.publish(w.Swap.Next, t)
 		}
@@ -190,7 +190,7 @@ func (c *Claim) write(ctx context.Context, change func(*Thread) error) error {
 
 func (c *Claim) reload(ctx context.Context) error {
 	var record Record
-	err := c.persist(ctx, func() (err error) {
+	err := c.Persist(ctx, func() (err error) {
 		record, err = c.lease.store.backend.Load(ctx, c.id)
 		return err
 	})
@@ -204,8 +204,8 @@ func (c *Claim) reload(ctx context.Context) error {
 	return err
 }
 
-// persist repeats call until the backend gives an answer, or the lease lapses.
-func (c *Claim) persist(ctx context.Context, call func() error) error {
+// Persist repeats call until the backend gives an answer, or the lease lapses.
+func (c *Claim) Persist(ctx context.Context, call func() error) error {
 	pace := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, Multiplier: 2, MaxInterval: time.Second}
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		if err := c.lease.Check(); err != nil {

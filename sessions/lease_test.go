@@ -73,3 +73,22 @@ func TestLeaseOutlastsABlipAndLapsesBeforeOthersMayTakeOver(t *testing.T) {
 		}
 	})
 }
+
+func TestASlotIsWaitedForThroughABlip(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		file, err := boltstore.Open(filepath.Join(t.TempDir(), "store.db"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer file.Close()
+		backend := &flaky{Backend: file}
+		store, _ := sessions.Open(t.Context(), backend, sessions.Retention{Transcript: time.Hour, Audit: time.Hour})
+		backend.down.Store(true)
+		time.AfterFunc(5*time.Second, func() { backend.down.Store(false) })
+		release, err := store.Slot(t.Context(), "x:ada", 1, func() { t.Error("her other turns were blamed") })
+		if err != nil {
+			t.Fatal(err)
+		}
+		release()
+	})
+}

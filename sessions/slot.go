@@ -15,15 +15,20 @@ const slotPoll = 250 * time.Millisecond
 // Slot waits until fewer than limit of a person's turns are running, on all
 // replicas together, and counts one more until release is called. It calls held
 // once if it has to wait. Like a lease, the slot of a replica that dies expires.
+// It waits out a failing backend too, for as long as ctx lasts.
 func (s *Store) Slot(ctx context.Context, of ids.User, limit int, held func()) (release func(), err error) {
 	held = sync.OnceFunc(held)
 	for {
-		for n := range limit {
-			if release, err := s.trySlot(ctx, slotKey(of, n)); !errors.Is(err, ErrDuplicate) {
-				return release, err
-			}
+		err = ErrDuplicate
+		for n := 0; n < limit && errors.Is(err, ErrDuplicate); n++ {
+			release, err = s.trySlot(ctx, slotKey(of, n))
 		}
-		held()
+		if err == nil {
+			return release, nil
+		}
+		if errors.Is(err, ErrDuplicate) {
+			held()
+		}
 		select {
 		case <-time.After(slotPoll):
 		case <-ctx.Done():

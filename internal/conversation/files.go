@@ -58,13 +58,17 @@ func (th *thread) workspace(ctx context.Context, repo string) (ws *workspace.Wor
 }
 
 // saved returns a thread's checkpoint, and whether that has all of its changes.
-func (r *Replica) saved(ctx context.Context, t *sessions.Thread, repo string) (_ workspace.Snapshot, whole bool, _ error) {
+func (th *thread) saved(ctx context.Context, t *sessions.Thread, repo string) (_ workspace.Snapshot, whole bool, _ error) {
 	files := t.Known(repo)
 	if files.Base == "" && !files.HasSession {
 		return workspace.Snapshot{}, !files.Changed, nil
 	}
-	checkpoint, err := r.Store.Checkpoint(ctx, t.ID, repo)
-	if agent := r.Repos[repo].Agent; agent != nil && agent.Rooted && files.StateDir != r.StateDir {
+	var checkpoint sessions.Checkpoint
+	err := th.claim.Persist(ctx, func() (err error) {
+		checkpoint, err = th.Store.Checkpoint(ctx, t.ID, repo)
+		return err
+	})
+	if agent := th.Repos[repo].Agent; agent != nil && agent.Rooted && files.StateDir != th.StateDir {
 		checkpoint.Session = nil
 	}
 	expired := !files.ChangesSaved.IsZero() && len(checkpoint.Changes) == 0

@@ -78,7 +78,11 @@ func (t *turn) refill(ctx context.Context) error {
 	if !t.session.Refill {
 		return nil
 	}
-	turns, err := t.pastTurns(ctx, t.record, t.record.Turns, maxRefill)
+	var turns []sessions.Exchange
+	err := t.claim.Persist(ctx, func() (err error) {
+		turns, err = t.pastTurns(ctx, t.record, t.record.Turns, maxRefill)
+		return err
+	})
 	var history []acp.Entry
 	say := func(role acp.Role, text string) {
 		if text != "" {

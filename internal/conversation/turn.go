@@ -117,7 +117,11 @@ func (t *turn) prepare(ctx context.Context) ([]acp.Content, error) {
 }
 
 func (t *turn) withinBudget(ctx context.Context) error {
-	reached, err := t.Caps.Check(ctx, t.Store, t.Asker.ID, t.record.Channel)
+	var reached string
+	err := t.claim.Persist(ctx, func() (err error) {
+		reached, err = t.Caps.Check(ctx, t.Store, t.Asker.ID, t.record.Channel)
+		return err
+	})
 	if reached != "" {
 		return &ending{outcome: sessions.Capped, reason: reached}
 	}
