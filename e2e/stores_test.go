@@ -48,12 +48,16 @@ func TestAThreadGoesOnInRedisAfterAMigration(t *testing.T) {
 	}
 	before, fileBefore := records(), file()
 	w.env = append(w.env, redis)
+	w.serve()
+	w.has(w.gateway.log(), "`chatbot migrate`")
+	w.stop(syscall.SIGTERM)
 	w.has(w.cli("migrate"), "Copied 1 thread ", "chatbot serve", "store.db is unchanged")
 	w.has(w.cli("migrate"), "Copied 0 threads", "An earlier run had copied 1 thread")
 	equal(w, "transcript and audit log", records(), before)
 	equal(w, "the file is unchanged", bytes.Equal(file(), fileBefore), true)
 
 	w.serve()
+	w.has(w.gateway.log(), "¬chatbot migrate")
 	w.Redeliver(question.ID)
 	w.has(w.followUp(question.Thread, script.Recall("pelican"), script.Read("a.txt")).Body, script.Remembered, "heron")
 	equal(w, "sessions", len(w.received("session/new")), 1)

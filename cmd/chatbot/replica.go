@@ -90,6 +90,9 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 	if r.store, err = dir.Open(ctx, url, s.retention()); err != nil {
 		return nil, err
 	}
+	if r.store.Unmigrated {
+		r.Log.Warn("the embedded store has threads that Redis lacks: stop the gateway and run `chatbot migrate`, or delete the file", "file", state.File(dir.Path))
+	}
 	r.Store, r.Pacer, r.Shared = r.store.Store, outbox.NewPacer(r.store.Store, s.Limits.RateFactor), url != ""
 	return r, nil
 }

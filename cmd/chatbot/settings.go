@@ -14,6 +14,7 @@ import (
 	"chatbot/internal/config"
 	"chatbot/internal/sandbox"
 	"chatbot/internal/secret"
+	"chatbot/internal/state"
 	"chatbot/sessions"
 )
 
@@ -111,7 +112,7 @@ func (s *settings) blameRepo(name string, err error) error {
 
 // known lists every secret value that the settings lead to.
 func (s *settings) known() []secret.Secret {
-	var values []secret.Secret
+	values := state.RedisPasswords(s.secrets[redisURL])
 	for _, value := range s.secrets {
 		values = append(values, value)
 	}
