@@ -21,14 +21,15 @@ func prompted(pid, at int, tag string) agenttest.Entry {
 	return e
 }
 
-func spoke(pid, at int) agenttest.Entry {
-	return agenttest.Entry{PID: pid, Time: second(at), Direction: agenttest.Out}
+// spoke is a frame from the first agent.
+func spoke(at int) agenttest.Entry {
+	return agenttest.Entry{PID: 1, Time: second(at), Direction: agenttest.Out}
 }
 
 // sound is a run with nothing wrong. The first answer took a grant and two posts, the
 // second turn was interrupted before it said anything, and the fourth was dropped.
 func sound() evidence {
-	request, grant, end := spoke(1, 2), spoke(1, 4), spoke(1, 5)
+	request, grant, end := spoke(2), spoke(4), spoke(5)
 	request.ID, request.Method, request.Params.ToolCall.Title = json.RawMessage("1"), "session/request_permission", "card-q1z"
 	grant.ID, grant.Direction = request.ID, agenttest.In
 	grant.Result.Outcome.Outcome, grant.Result.Outcome.OptionID = "selected", "allow"
@@ -74,7 +75,7 @@ func TestTheCheckerCatchesEachPlantedFault(t *testing.T) {
 		return func(e *evidence) { e.threads[0].posts[i].Buttons = []simtest.Button{{Label: label}} }
 	}
 	speaks := func(at int, pauses ...pause) func(*evidence) {
-		return func(e *evidence) { e.agents, e.pauses = append(e.agents, spoke(1, at)), pauses }
+		return func(e *evidence) { e.agents, e.pauses = append(e.agents, spoke(at)), pauses }
 	}
 	posts := sound().threads[0].posts
 	for name, c := range map[string]struct {
