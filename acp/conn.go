@@ -154,7 +154,11 @@ func (c *conn) skip(line []byte, why string) {
 	if c.warnings++; c.warnings > maxWarnings {
 		level = slog.LevelDebug
 	}
-	c.log.Log(c.alive, level, "skipped agent output", "why", why, "line", excerpt(line))
+	about := slog.Int("bytes", len(line))
+	if c.log.Enabled(c.alive, slog.LevelDebug) { // the line may hold a prompt or an answer
+		about = slog.String("line", excerpt(line))
+	}
+	c.log.LogAttrs(c.alive, level, "skipped agent output", slog.String("why", why), about)
 }
 
 func (c *conn) write() {

@@ -167,7 +167,7 @@ func TestJunkIsSkippedAndLoggedInBrief(t *testing.T) {
 		a.write("loading {3/4}..." + resultLine(prompt.ID, endTurn))
 		equal(t, finish(t, turn, StopEndTurn), []Event{MessageChunk{Text: "kept"}})
 		a.expectSilence()
-		if !strings.Contains(log.String(), "noise") || log.Len() > 5000 {
+		if !strings.Contains(log.String(), "bytes=600") || strings.Contains(log.String(), "noise") || log.Len() > 5000 {
 			t.Errorf("the log has %d bytes: %.500s", log.Len(), log.String())
 		}
 	})

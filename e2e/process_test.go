@@ -54,7 +54,11 @@ var buildFlags = sync.OnceValue(func() []string {
 })
 
 func (w *world) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(agenttest.Build(w.T, "chatbot/cmd/chatbot", buildFlags()...), args...)
+	program := os.Getenv("CHATBOT_TEST_BINARY") // an installed one, to test in place of the checkout's
+	if program == "" {
+		program = agenttest.Build(w.T, "chatbot/cmd/chatbot", buildFlags()...)
+	}
+	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = w.dir, w.env, time.Second
 	return cmd
 }

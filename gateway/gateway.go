@@ -22,6 +22,9 @@ type Platform interface {
 	// returns once every call to h has: nil after ctx ended, or an error that no
 	// retry can cure, worded for the operator.
 	Run(ctx context.Context, h Handler) error
+	// Offline is how long Run has been unable to hear events: 0 while it can, and
+	// [Never] until it first has.
+	Offline() time.Duration
 
 	Poster
 	Directory

@@ -17,6 +17,7 @@ func main() {
 	root := &cobra.Command{
 		Use:           "chatbot",
 		Short:         "Put a coding agent into Slack and Discord",
+		Example:       "  chatbot chat --agent demo\n  chatbot manifest slack\n  chatbot serve --repo . --allow slack:U123",
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -27,7 +28,7 @@ func main() {
 	root.AddCommand(
 		serveCommand(), chatCommand(), manifestCommand(), sessionsCommand(), auditCommand(),
 		&cobra.Command{
-			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+			Use: "version", Short: "Print the version", Args: cobra.NoArgs, Example: "  chatbot version",
 			Run: func(*cobra.Command, []string) { fmt.Println("chatbot", version()) },
 		},
 		&cobra.Command{
@@ -35,13 +36,20 @@ func main() {
 			RunE: func(cmd *cobra.Command, _ []string) error { return demoagent.Run(cmd.Context(), os.Stdin, os.Stdout) },
 		},
 	)
+	addCompletion(root)
 	if err := root.ExecuteContext(context.Background()); err != nil {
 		fmt.Fprintln(os.Stderr, "chatbot:", err)
 		os.Exit(1)
 	}
 }
 
+// release is stamped by a release build, with -ldflags "-X main.release=v1.2.3".
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

@@ -48,7 +48,7 @@ var platforms = map[ids.Platform]platform{
 		connect: func(ctx context.Context, r *replica) (gateway.Platform, error) {
 			return discord.New(ctx, discord.Config{
 				Token: string(r.settings.secrets[discordBotToken]), Commands: intake.Commands(), Ledger: ledger{r.Store, r.Pacer},
-				Groups: r.Policy.Groups("discord"), Log: r.Log.With("platform", "discord"),
+				Groups: r.Policy.Groups("discord"), Log: r.Log,
 			})
 		},
 		manifest: func() (string, error) {

@@ -45,7 +45,7 @@ func sessionsCommand() *cobra.Command {
 	o.addConfigFlag(cmd)
 	ofThread := func(use, short string, run func(context.Context, *settings, *sessions.Store, *sessions.Thread, io.Writer) error) *cobra.Command {
 		return &cobra.Command{
-			Use: use + " THREAD", Short: short,
+			Use: use + " THREAD", Short: short, Example: "  chatbot sessions " + use + " slack:C01:1767225600.000100",
 			RunE: func(cmd *cobra.Command, args []string) error {
 				if len(args) != 1 {
 					return errors.New("name one thread, as `chatbot sessions` lists them")
@@ -64,7 +64,7 @@ func sessionsCommand() *cobra.Command {
 		}
 	}
 	cmd.AddCommand(
-		&cobra.Command{Use: "list", Short: "List the threads, latest first", Args: cobra.NoArgs, RunE: list},
+		&cobra.Command{Use: "list", Short: "List the threads, latest first", Example: "  chatbot sessions list", Args: cobra.NoArgs, RunE: list},
 		ofThread("show", "Show a thread's state, and a line for each turn",
 			func(ctx context.Context, _ *settings, store *sessions.Store, t *sessions.Thread, out io.Writer) error {
 				return records.Show(ctx, store, t, out)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"chatbot/internal/monitor"
 	"chatbot/internal/state"
 )
 
@@ -63,6 +64,13 @@ func serve(ctx, interrupted context.Context, o *options) error {
 		return s.Blame("state_dir", err)
 	}
 	defer dir.Close()
+	var watcher *monitor.Monitor
+	if s.Listen != "" {
+		if watcher, err = monitor.Listen(ctx, s.Listen); err != nil {
+			return s.Blame("listen", err)
+		}
+		defer watcher.Close()
+	}
 	r, err := assemble(ctx, o, s, dir, policy, false, os.Stderr)
 	if err != nil {
 		return err
@@ -76,6 +84,9 @@ func serve(ctx, interrupted context.Context, o *options) error {
 		if !policy.Admits(name) {
 			r.Log.Warn("nobody may ask on this platform: mention the bot to learn your id, then give it to --allow", "platform", name)
 		}
+	}
+	if watcher != nil {
+		watcher.Watch(ctx, &r.Replica)
 	}
 	overdue, expire := context.WithCancel(interrupted)
 	defer expire()

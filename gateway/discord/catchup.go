@@ -59,7 +59,7 @@ func (in *inbox) save(ctx context.Context) bool {
 		err = in.cfg.Ledger.Remember(ctx, markKey, mark.String(), ledgerTTL)
 	}
 	if err != nil {
-		in.log.Debug("could not save the watermark", "err", err)
+		in.log.Debug("could not save the watermark", "error", err)
 	}
 	return err == nil
 }
@@ -124,7 +124,7 @@ func (in *inbox) catchUp(ctx context.Context, c channel, since snowflake) {
 	finish := func(err error) {
 		in.mark.release(since, err == nil)
 		if err != nil && ctx.Err() == nil {
-			in.log.Error("could not catch up on a channel; the next session will try again", "channel", channelID(c.ID), "err", err)
+			in.log.Error("could not catch up on a channel; the next session will try again", "channel", channelID(c.ID), "error", err)
 		}
 	}
 	if !in.lanes.Go(c.ID.String(), func() { finish(in.passMissed(ctx, c, since)) }) {

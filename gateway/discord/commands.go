@@ -43,7 +43,7 @@ func (p *Platform) register(ctx context.Context) {
 		if err == nil || ctx.Err() != nil {
 			return
 		}
-		p.log.Error("could not register /"+slashCommand, "err", err)
+		p.log.Error("could not register /"+slashCommand, "error", err)
 		if refused(err) || !sleep(ctx, pause) {
 			return
 		}

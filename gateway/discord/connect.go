@@ -120,7 +120,11 @@ func (c *connector) connect(ctx context.Context) (err error) {
 		return fmt.Errorf("dial %s: %w", address, err)
 	}
 	s := socket{conn: conn, session: &c.session}
-	err = s.serve(ctx, op, greeting, func(f frame) { c.receive(ctx, f) })
+	err = s.serve(ctx, op, greeting, func(f frame) {
+		c.presence.Set(s.live)
+		c.receive(ctx, f)
+	})
+	c.presence.Set(false)
 	if s.live {
 		c.failures = 0
 	}

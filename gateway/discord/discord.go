@@ -41,6 +41,7 @@ type Platform struct {
 	log       *slog.Logger
 	rest      *rest
 	self, app snowflake
+	presence  gateway.Presence
 
 	channels *gateway.Cache[snowflake, channel]
 	members  *gateway.Cache[membership, member]
@@ -95,6 +96,9 @@ func bareToken(token string) string {
 
 // Name implements [gateway.Platform].
 func (*Platform) Name() ids.Platform { return name }
+
+// Offline implements [gateway.Platform].
+func (p *Platform) Offline() time.Duration { return p.presence.Offline() }
 
 // Limits implements [gateway.Platform].
 func (*Platform) Limits() gateway.Limits {

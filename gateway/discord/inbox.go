@@ -80,7 +80,7 @@ func (in *inbox) receive(ctx context.Context, f frame) {
 		err = with(ctx, f, in.onInteraction)
 	}
 	if err != nil {
-		in.log.Error("could not read an event", "event", f.Type, "err", err)
+		in.log.Error("could not read an event", "event", f.Type, "error", err)
 	}
 }
 

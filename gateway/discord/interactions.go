@@ -64,7 +64,7 @@ func (in *inbox) onInteraction(ctx context.Context, i interaction) {
 }
 
 func (in *inbox) failed(i interaction, err error) gateway.Reply {
-	in.log.Error("could not take a command, click or form", "channel", channelID(i.Channel), "err", err)
+	in.log.Error("could not take a command, click or form", "channel", channelID(i.Channel), "error", err)
 	return tryAgain
 }
 
@@ -125,7 +125,7 @@ func (in *inbox) claim(ctx context.Context, r request) bool {
 	}
 	if err != nil {
 		// The callback may have counted, so a refusal of the second proves nothing.
-		in.log.Warn("could not acknowledge a command or click", "err", err)
+		in.log.Warn("could not acknowledge a command or click", "error", err)
 		if !refused(err) && limitOf(err) == nil {
 			_ = in.rest.do(ctx, r, nil)
 		}
@@ -151,7 +151,7 @@ func (in *inbox) answer(ctx context.Context, i interaction, reply gateway.Reply)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	if _, err := persist(ctx, func() (struct{}, error) { return struct{}{}, in.rest.patiently(ctx, r, nil) }); err != nil {
-		in.log.Warn("could not answer a command or click", "err", err)
+		in.log.Warn("could not answer a command or click", "error", err)
 	}
 }
 

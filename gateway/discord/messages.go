@@ -89,7 +89,7 @@ func (in *inbox) apologise(ctx context.Context, m message, cause error) {
 		return
 	}
 	id := messageRef{m.Channel, m.ID}
-	in.log.Error("could not take a message", "message", id.ID(), "err", cause)
+	in.log.Error("could not take a message", "message", id.ID(), "error", cause)
 	if !m.from().Bot && (in.worksIn(m.Channel) || m.Guild == 0 || in.mentionsUs(m.Guild, m)) {
 		in.reply(ctx, id, notTaken)
 	}
@@ -130,7 +130,7 @@ func (in *inbox) onReaction(ctx context.Context, r reaction) {
 	taken := in.lanes.Go(lane.String(), func() {
 		reply, err := hand(ctx, stop)
 		if err != nil {
-			in.log.Error("could not take a stop reaction", "message", on.ID(), "err", err)
+			in.log.Error("could not take a stop reaction", "message", on.ID(), "error", err)
 			// People react to anything, so only where the bot is at work is this meant for it.
 			if in.worksIn(lane) {
 				reply = tryAgain
@@ -142,7 +142,7 @@ func (in *inbox) onReaction(ctx context.Context, r reaction) {
 		}
 	})
 	if !taken {
-		in.log.Error("could not take a stop reaction", "message", on.ID(), "err", errBusy)
+		in.log.Error("could not take a stop reaction", "message", on.ID(), "error", errBusy)
 	}
 }
 
@@ -163,7 +163,7 @@ func (in *inbox) reply(ctx context.Context, to messageRef, text gateway.Reply) {
 		return made, err
 	})
 	if err != nil && ctx.Err() == nil {
-		in.log.Warn("could not reply to a message", "message", to.ID(), "err", err)
+		in.log.Warn("could not reply to a message", "message", to.ID(), "error", err)
 	}
 }
 

@@ -75,7 +75,7 @@ func (p *Platform) excuse(ctx context.Context, t thread) {
 	out := plain("I cannot start a thread here, so I cannot answer. "+p.Limits().Invitation, 0).once(digest("excuse" + string(t.ID())))
 	out.ReplyTo = &discordgo.MessageReference{MessageID: t.id.String(), FailIfNotExists: new(false)}
 	if _, err := p.send(ctx, t.parent, out, nil); err != nil {
-		p.cfg.Log.Warn("could not say why there is no thread", "thread", t.ID(), "err", err)
+		p.cfg.Log.Warn("could not say why there is no thread", "thread", t.ID(), "error", err)
 	}
 }
 

@@ -38,6 +38,7 @@ type Platform struct {
 	self     slackapi.AuthTestResponse
 	groups   []ids.Group
 	patience patience
+	presence gateway.Presence
 
 	users    *lookup[user]
 	channels *lookup[channel]
@@ -86,6 +87,9 @@ func dialerLike(transport *http.Transport) *websocket.Dialer {
 
 // Name is "slack".
 func (*Platform) Name() ids.Platform { return name }
+
+// Offline counts from the loss of a socket until Slack says hello on another.
+func (p *Platform) Offline() time.Duration { return p.presence.Offline() }
 
 // Limits describes Slack's pages and rate limits.
 func (*Platform) Limits() gateway.Limits {

@@ -87,6 +87,9 @@ func (p *Platform) Run(ctx context.Context, h gateway.Handler) error {
 // receive never waits for the handler: slack-go stops answering pings when its
 // events are not read. It returns an error only if reconnecting is futile.
 func (l *listener) receive(ctx, outgoing context.Context, event socketmode.Event) error {
+	if event.Type == socketmode.EventTypeHello || event.Type == socketmode.EventTypeConnecting {
+		l.presence.Set(event.Type == socketmode.EventTypeHello)
+	}
 	switch data := event.Data.(type) {
 	case *socketmode.ConnectedEvent:
 		l.log.InfoContext(ctx, "connected to Slack", "workspace", l.self.Team, "bot", l.self.User)

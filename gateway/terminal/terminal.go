@@ -121,5 +121,8 @@ func (*Platform) Standing(context.Context, gateway.Origin) (gateway.Standing, er
 	return gateway.Standing{}, nil
 }
 
+// Offline is 0: a terminal has no socket.
+func (*Platform) Offline() time.Duration { return 0 }
+
 // Link is empty.
 func (*Platform) Link(ids.Thread) string { return "" }

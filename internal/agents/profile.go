@@ -4,6 +4,8 @@ package agents
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"time"
 
 	"chatbot/acp"
@@ -100,4 +102,9 @@ var profiles = map[string]*Profile{
 	"claude":   &claude,
 	"demo":     &demo,
 	"plain":    {},
+}
+
+// Names lists the agents that need no table in the config.
+func Names() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(profiles)), func(name string) bool { return name == "plain" })
 }

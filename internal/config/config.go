@@ -9,6 +9,7 @@ import (
 // Config is the file's content. Every key is optional.
 type Config struct {
 	StateDir  string           `toml:"state_dir"`
+	Listen    string           `toml:"listen"`
 	Agents    map[string]Agent `toml:"agents"`
 	Repos     map[string]Repo  `toml:"repos"`
 	Access    Access           `toml:"access"`

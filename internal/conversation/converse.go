@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"chatbot/acp"
+	"chatbot/internal/agents"
 	"chatbot/sessions"
 )
 
@@ -124,7 +125,7 @@ func (t *turn) conclude(going context.Context, run *acp.Turn, cancelled bool) er
 	case err != nil:
 		return p.Explain(err)
 	case failure != "":
-		return t.agentSaid("The agent could not answer", failure, errors.New(failure))
+		return t.agentSaid("The agent could not answer", failure, agents.WordsError(failure))
 	default:
 		return stoppedFor(reason)
 	}

@@ -30,6 +30,8 @@ type draft struct {
 	turn    sessions.TurnID
 	feed    *outbox.Feed
 	verbose bool
+	// heard, if set, is told the length of the text before the outbox can show it.
+	heard func(length int)
 
 	process  *agents.Process
 	scrubber *secret.Scrubber
@@ -82,6 +84,9 @@ func (d *draft) add(event acp.Event) bool {
 		d.count(e)
 	}
 	d.progress.Text = d.shown.String()
+	if d.heard != nil {
+		d.heard(d.shown.Len())
+	}
 	d.feed.Show(d.turn, d.progress)
 	return d.shown.Len() < maxAnswer
 }

@@ -108,7 +108,11 @@ func (s *sitting) explain(err error, prompted bool, stoppedBy *sessions.Person) 
 	case errors.As(err, &long):
 		return failed("The agent sent a message too large to read, and was ended. The thread can go on.")
 	case errors.As(err, &exit) && !prompted:
-		err = fmt.Errorf("%w: %s", err, exit.Stderr)
+		said := errors.New(exit.Stderr)
+		if s.record.Session.ID != "" { // it may be quoting earlier turns
+			said = agents.WordsError(exit.Stderr)
+		}
+		err = fmt.Errorf("%w: %w", err, said)
 		return failed("The agent would not start (" + exit.Status + "). Tell the operator.")
 	case errors.As(err, &exit):
 		return failed("The agent crashed (" + exit.Status + "). The thread can go on: it starts again with the next message.")

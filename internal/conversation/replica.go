@@ -70,6 +70,16 @@ type Replica struct {
 	// Attended is set when the operator is the one reading, and wants causes in full.
 	Attended bool
 	Log      *slog.Logger
+	// Stopwatch may be nil.
+	Stopwatch *outbox.Stopwatch
+
+	latest atomic.Pointer[sessions.Lease]
+}
+
+// Leased reports whether the store has lately taken this replica's writes, so that turns can run.
+func (r *Replica) Leased() bool {
+	lease := r.latest.Load()
+	return lease != nil && lease.Check() == nil
 }
 
 // Run serves threads until quit ends. From then on it takes no new turn, and lets
@@ -79,6 +89,7 @@ func (r *Replica) Run(quit, overdue context.Context) {
 	for quit.Err() == nil {
 		lease, err := r.Store.Lease(quit, r.ID)
 		if err == nil {
+			r.latest.Store(lease)
 			err = (&tenure{Replica: r, lease: lease, quit: quit, overdue: overdue, wakes: map[ids.Thread]chan struct{}{}}).run()
 		}
 		if err != nil && quit.Err() == nil {

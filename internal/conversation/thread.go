@@ -39,7 +39,7 @@ func (t *tenure) own(ctx context.Context, id ids.Thread, woken chan struct{}) er
 	group.Go(func() error { return th.listen(ctx, woken) })
 	group.Go(func() error { return th.work(ctx) })
 	group.Go(func() error {
-		return (&outbox.Outbox{Claim: claim, Platform: th.platform, Pacer: t.Pacer, Feed: &th.feed, Log: th.log}).Run(ctx)
+		return (&outbox.Outbox{Claim: claim, Platform: th.platform, Pacer: t.Pacer, Feed: &th.feed, Stopwatch: t.Stopwatch, Log: th.log}).Run(ctx)
 	})
 	if err := group.Wait(); !errors.Is(err, sessions.ErrReleased) {
 		return err

@@ -34,6 +34,7 @@ func newTurn(th *thread, record *sessions.Thread) *turn {
 func (t *turn) run(ctx context.Context) (err error) {
 	t.log.Info("turn started", "user", t.Asker.ID, "repo", t.record.Repo)
 	defer func() { t.leave(err != nil) }()
+	t.draft.heard = func(length int) { t.Stopwatch.Heard(t.record.Turn, length) }
 
 	// going ends, with the ending as its cause, when the turn is to be cut short.
 	going, halt := context.WithCancelCause(ctx)

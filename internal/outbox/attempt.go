@@ -45,6 +45,7 @@ func (s *sender) attempt(ctx, current context.Context, d *sessions.Delivery, p p
 	if err != nil {
 		return s.recover(ctx, current, d, p.step, err)
 	}
+	s.Stopwatch.shown(ids.PlatformOf(t.ID), d, len(p.text), started)
 	s.retries.Reset()
 	s.nextProgress, s.hasText, s.failing = started.Add(s.limits.EditGap), s.hasText || p.text != "", time.Time{}
 	if p.call == gateway.CallEdit {

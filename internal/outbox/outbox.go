@@ -24,6 +24,8 @@ type Outbox struct {
 	Pacer    *Pacer
 	Feed     *Feed
 	Log      *slog.Logger
+	// Stopwatch may be nil.
+	Stopwatch *Stopwatch
 }
 
 // Run posts until ctx ends or the claim fails. Each delivery has a goroutine, so
