@@ -69,11 +69,6 @@ func onBothMonitored(t *testing.T, s setup, journey func(*world)) {
 
 func TestMetricsFollowTheWorkAndNameNobody(t *testing.T) {
 	onBothMonitored(t, setup{config: "[limits]\nmax_agents = 1"}, func(w *world) {
-		if w.slack != nil {
-			w.slack.Fail(slacksim.Fault{Match: creates, Status: http.StatusTooManyRequests, RetryAfter: time.Second})
-		} else {
-			w.discord.Fail("create", 1, discordsim.Fault{RetryAfter: 10 * time.Millisecond})
-		}
 		thread := w.ask(script.Say("Hello."), script.Edit("a.txt", "x"), script.Cost(0.25)).Thread
 		allow := w.button(thread, "Allow")
 		w.Reply(w.ada, thread, script.Run(script.Crash()))
@@ -87,6 +82,15 @@ func TestMetricsFollowTheWorkAndNameNobody(t *testing.T) {
 			`chatbot_turns_total{outcome="answered",@} 1`, `chatbot_turns_total{outcome="failed",@} 1`, `chatbot_turns_total{outcome="cut_short",@} 1`,
 			`chatbot_turns_total{outcome="stopped",@} 0`, `chatbot_approvals_total{@,verdict="allowed"} 1`, `chatbot_cost_total{repo="demo"} 0.25`,
 			"chatbot_queue_depth 0", "chatbot_approvals_open 0", `chatbot_agents{state="busy"} 0`)
+
+		// With no other post on its way, which the platform would take for a retry.
+		w.answer(thread, 2)
+		if w.slack != nil {
+			w.slack.Fail(slacksim.Fault{Match: creates, Status: http.StatusTooManyRequests, RetryAfter: time.Second})
+		} else {
+			w.discord.Fail("create", 1, discordsim.Fault{RetryAfter: 10 * time.Millisecond})
+		}
+		w.answer(w.ask().Thread, 1)
 		w.has(w.page("/metrics"), "go_goroutines ", "process_resident_memory_bytes ", `result="rate_limited"} `, `¬result="rate_limited"} 0`,
 			"¬"+string(w.ada), "¬Ada", "¬"+string(thread), "¬"+string(w.general))
 	})
