@@ -44,7 +44,11 @@ func (p *process) gone() bool {
 }
 
 func (w *world) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(agenttest.Build(w.T, "chatbot/cmd/chatbot", agenttest.RaceFlags()...), args...)
+	program := os.Getenv("CHATBOT_TEST_BINARY") // an installed one, to test in place of the checkout's
+	if program == "" {
+		program = agenttest.Build(w.T, "chatbot/cmd/chatbot", agenttest.RaceFlags()...)
+	}
+	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = w.dir, w.env, time.Second
 	return cmd
 }
