@@ -55,6 +55,9 @@ func TestFaults(t *testing.T) {
 func (s *site) storm(seed uint64, messages int, ofGateways []fault) {
 	loaded, done := context.WithCancel(s.Context())
 	random := func(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, stream)) }
+	// On a slow machine, failures are ordered faster than calls use them up.
+	defer s.slack.Heal()
+	defer s.discord.Heal()
 	var all sync.WaitGroup
 	defer all.Wait()
 	all.Go(func() {

@@ -42,6 +42,12 @@ func (s *Sim) Fail(kind string, n int, f Fault) {
 	s.faults = append(s.faults, &fault{Fault: f, kind: kind, left: n})
 }
 
+// Heal forgets the failures that are still to come.
+func (s *Sim) Heal() {
+	defer s.change()()
+	s.faults = nil
+}
+
 // Hold lets the next call of a kind take effect, and keeps its answer back until release.
 func (s *Sim) Hold(kind string) (release func()) {
 	defer s.change()()

@@ -48,6 +48,12 @@ func (s *Sim) Fail(f Fault) {
 	s.faults = append(s.faults, &f)
 }
 
+// Heal forgets the failures that are still to come.
+func (s *Sim) Heal() {
+	defer s.change()()
+	s.faults = nil
+}
+
 // SetDown begins or ends an outage, which cuts every socket and answers every request with 503.
 func (s *Sim) SetDown(down bool) {
 	done := s.change()
