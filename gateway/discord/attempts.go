@@ -20,8 +20,8 @@ const clockSlack = 5 * time.Second
 //
 // Discord honours a nonce for a few minutes and never shows it again. So each
 // attempt first notes in the ledger what it sends and after which message, and a
-// later one looks for that among the thread's newest. If the note or the post is
-// not found, only the nonce stands against a double, which is better than a loss.
+// later one looks for that among the thread's newest. Nothing is sent without its
+// note, since an outage of the store can outlast the nonce.
 func (p *Platform) sendOnce(ctx context.Context, in snowflake, to gateway.Destination, out outgoing, file *gateway.File) (messageRef, error) {
 	key := prefix + "attempts:" + to.Nonce
 	newest, _ := p.opened.Get(in)
@@ -45,7 +45,9 @@ func (p *Platform) sendOnce(ctx context.Context, in snowflake, to gateway.Destin
 	}
 	if mark := fingerprint(shown); !slices.Contains(sent, mark) {
 		sent = append(sent[max(0, len(sent)-20):], mark)
-		_ = p.cfg.Ledger.Remember(ctx, key, after.String()+" "+strings.Join(sent, " "), maxGap)
+		if err := p.cfg.Ledger.Remember(ctx, key, after.String()+" "+strings.Join(sent, " "), maxGap); err != nil {
+			return messageRef{}, err
+		}
 	}
 	return p.send(ctx, in, out.once(to.Nonce), file)
 }

@@ -160,3 +160,17 @@ func TestThreeReplicasLoseNothingAndRepeatNothing(t *testing.T) {
 	same(t, "messages", firstPasses(w.texts("")), want)
 	w.awaitPrivate(w.ann, noted...)
 }
+
+func TestNoPostIsMadeThatALaterAttemptCouldNotFind(t *testing.T) {
+	w := newWorld(t, fast)
+	thread, p := w.question(), w.platform()
+	to, post := gateway.Destination{Thread: thread, Nonce: "n"}, gateway.Post{Body: "once"}
+	w.failStore(errStoreDown)
+	_, _ = p.Create(t.Context(), to, post) // its owner cannot record what came of it
+	w.failStore(nil)
+	w.ForgetNonces()
+	to.Again = true
+	_, err := p.Create(t.Context(), to, post)
+	w.check(err)
+	same(t, "posts", len(w.Posts(thread)), 1)
+}
