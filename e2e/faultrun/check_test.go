@@ -122,6 +122,7 @@ type ending struct {
 
 // endings reads a thread as a person would. Unfinished is any text with no ending.
 func (th thread) endings() (endings []ending, unfinished string) {
+	var overtaken []string // answers whose next post stalled, so that a later one came first
 	for _, p := range th.posts {
 		if match := dropped.FindStringSubmatch(shows(p)); match != nil {
 			n, _ := strconv.Atoi(match[1])
@@ -130,6 +131,12 @@ func (th thread) endings() (endings []ending, unfinished string) {
 		}
 		if strings.Contains(shows(p), "🔐") {
 			continue
+		}
+		was, now := tagIn(beginTag, unfinished), tagIn(beginTag, p.Body)
+		if n := len(overtaken); was != "" && now != "" && now != was {
+			overtaken, unfinished = append(overtaken, unfinished), ""
+		} else if was == "" && now == "" && p.Body != "" && n > 0 {
+			overtaken, unfinished = overtaken[:n-1], overtaken[n-1]
 		}
 		unfinished += p.Body + "\n"
 		n := len(p.Notes)
@@ -142,7 +149,7 @@ func (th thread) endings() (endings []ending, unfinished string) {
 		}
 		endings, unfinished = append(endings, end), ""
 	}
-	return endings, strings.TrimSpace(unfinished)
+	return endings, strings.TrimSpace(strings.Join(overtaken, "") + unfinished)
 }
 
 func (th thread) check() (found []finding) {

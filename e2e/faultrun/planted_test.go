@@ -83,6 +83,7 @@ func TestTheCheckerCatchesEachPlantedFault(t *testing.T) {
 		want  kind
 	}{
 		"nothing":                           {func(*evidence) {}, ""},
+		"an answer inside a stalled one":    {func(e *evidence) { p := e.threads[0].posts; p[2], p[4] = p[4], p[2] }, ""},
 		"a missing answer":                  {remove(4), lost},
 		"a missing failure":                 {remove(3), lost},
 		"a silent drop":                     {remove(5), lost},
