@@ -26,7 +26,8 @@ import (
 func TestMain(m *testing.M) {
 	// These tests mostly wait for rate limits, so more can run than there are cores.
 	_ = flag.Set("test.parallel", fmt.Sprint(4*runtime.GOMAXPROCS(0)))
-	os.Exit(m.Run())
+	m.Run()
+	printTable()
 }
 
 // setup is how a test's world differs from the usual: Slack, the embedded store,
@@ -81,7 +82,9 @@ func start(t *testing.T, s setup) *world {
 }
 
 func newWorld(t *testing.T, s setup) *world {
-	t.Parallel()
+	if !*measuring {
+		t.Parallel()
+	}
 	if runtime.GOOS != "linux" {
 		t.Skip("only on Linux does SSL_CERT_FILE let the binary trust the simulators")
 	}
