@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"chatbot/acp/acptest"
 	"chatbot/e2e/scriptedagent/agenttest"
@@ -42,6 +43,9 @@ type setup struct {
 	switches  agenttest.Switches
 	sandboxed bool
 	env       []string
+	// latency delays each call to the platform, and unlimited lifts its rate limits.
+	latency   time.Duration
+	unlimited bool
 }
 
 // world is one gateway and all that surrounds it.
@@ -93,12 +97,13 @@ func newWorld(t *testing.T, s setup) *world {
 	}
 	w := &world{T: t, net: simtest.NewNetwork(t), dir: shortTempDir(t), setup: s}
 	if s.discord {
-		w.discord = discordsim.New(t, w.net, discordsim.Options{})
+		w.discord = discordsim.New(t, w.net, discordsim.Options{Latency: s.latency, Unlimited: s.unlimited})
 		w.Chat = w.discord
 	} else {
 		w.slack = slacksim.New(t, w.net, slacksim.Options{
 			Manifest: strings.Replace(slack.Manifest(), `"users:read"`, `"users:read", "usergroups:read"`, 1),
 			Leniency: slacksim.Leniency{FastConnects: true},
+			Latency:  s.latency, NoRateLimits: s.unlimited,
 		})
 		w.Chat = w.slack
 	}
