@@ -42,7 +42,9 @@ type setup struct {
 	plain     bool
 	switches  agenttest.Switches
 	sandboxed bool
-	env       []string
+	// spares leaves spare agents on, which would otherwise add to what tests count.
+	spares bool
+	env    []string
 	// latency delays each call to the platform, and unlimited lifts its rate limits.
 	latency   time.Duration
 	unlimited bool
