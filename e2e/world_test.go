@@ -161,6 +161,10 @@ func (w *world) configure() {
 	if !strings.Contains(s.config, "[repos.") {
 		s.config += "\n[repos.demo]\npath = \"{repo}\""
 	}
+	if !strings.Contains(s.config, "[limits]") {
+		s.config += "\n[limits]"
+	}
+	s.config = strings.Replace(s.config, "[limits]", fmt.Sprint("[limits]\nspare_agents = ", s.spares), 1)
 	text := fmt.Sprintf("state_dir = \"state\"\n[agents.%[1]s]\n%[2]s[agents.%[1]s.options]\n%[3]s\n[access]\n%[4]s\n%[5]s\n",
 		w.agentName(), agent, s.options, cmp.Or(s.access, `users = ["{ada}"]`), s.config)
 	w.write("chatbot.toml", strings.NewReplacer(

@@ -12,6 +12,9 @@ import (
 // the checkpoint from which another replica can rebuild it.
 type Files struct {
 	Repo string `json:"repo"`
+	// Place names the workspace, if it was made before the thread had need of it.
+	// It never changes, since some agents tie a session to its path.
+	Place string `json:"place,omitempty"`
 	// Epoch is also stamped on the one workspace that is current. It changes when
 	// another is built, so that a replica can tell that its own has missed turns.
 	Epoch string `json:"epoch,omitempty"`
@@ -77,7 +80,8 @@ func (t *Thread) SaveSession(repo string, files []byte) {
 func (t *Thread) DropFiles(repo string) {
 	t.SaveChanges(repo, "", nil)
 	t.SaveSession(repo, nil)
-	*t.FilesOf(repo) = Files{Repo: repo}
+	f := t.FilesOf(repo)
+	*f = Files{Repo: repo, Place: f.Place}
 }
 
 // Checkpoint returns what has been saved of a workspace. Each part is kept for the

@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -18,8 +19,9 @@ const slotPoll = 250 * time.Millisecond
 func (s *Store) Slot(ctx context.Context, of ids.User, limit int, held func()) (release func(), err error) {
 	held = sync.OnceFunc(held)
 	for {
+		first := rand.N(limit) // likelier to be free than the lowest
 		for n := range limit {
-			if release, err := s.trySlot(ctx, slotKey(of, n)); !errors.Is(err, ErrDuplicate) {
+			if release, err := s.trySlot(ctx, slotKey(of, (first+n)%limit)); !errors.Is(err, ErrDuplicate) {
 				return release, err
 			}
 		}
@@ -34,11 +36,6 @@ func (s *Store) Slot(ctx context.Context, of ids.User, limit int, held func()) (
 
 func (s *Store) trySlot(ctx context.Context, key string) (release func(), err error) {
 	mine := []Value{{Key: key, Data: NewID(), TTL: leaseTTL}}
-	if holder, err := s.backend.Get(ctx, key); err != nil {
-		return nil, err
-	} else if holder != "" {
-		return nil, ErrDuplicate
-	}
 	if err := s.backend.Write(ctx, Write{Absent: []string{key}, Values: mine}); err != nil {
 		return nil, err
 	}

@@ -55,6 +55,8 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 		Repos:     map[string]conversation.Repo{},
 		HostPaths: map[string]string{s.StateDir + "/": "…/", home + "/": "~/"},
 		Pool:      agents.NewPool(s.Limits.MaxAgents, s.Limits.IdleTimeout.Duration),
+		// A chat has one thread, so nobody would take a spare.
+		SpareAgents: s.Limits.SpareAgents && !attended,
 		Timeouts: conversation.Timeouts{
 			Turn: s.Limits.TurnTimeout.Duration, Silence: s.Limits.SilenceTimeout.Duration, Approval: s.Limits.ApprovalTimeout.Duration,
 		},

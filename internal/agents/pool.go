@@ -16,11 +16,12 @@ type Pool struct {
 	idleFor  time.Duration
 	retiring sync.WaitGroup
 
-	mu      sync.Mutex // guards the lists, and each seat that is not taken
-	taken   []*Seat
-	idle    []*Seat // least recently used first
-	waiting []*Seat // first come first
-	closing []*Seat // their threads get no other process meanwhile
+	mu       sync.Mutex // guards the lists, and each seat that is not taken
+	taken    []*Seat
+	idle     []*Seat // least recently used first
+	waiting  []*Seat // first come first
+	closing  []*Seat // their threads get no other process meanwhile
+	reserved []*Reservation
 }
 
 // Seat is the right to run one process, for one thread.
@@ -32,10 +33,11 @@ type Seat struct {
 	pool    *Pool
 	thread  ids.Thread
 	granted chan struct{}
-	// evicted is another thread's seat, whose process must end before this one's starts.
-	evicted *Seat
-	expiry  *time.Timer
-	closed  chan struct{}
+	// evict ends another process, which must be gone before this one's starts.
+	evict    func()
+	released time.Time
+	expiry   *time.Timer
+	closed   chan struct{}
 }
 
 // NewPool returns a pool of size processes.
@@ -45,6 +47,9 @@ func NewPool(size int, idleFor time.Duration) *Pool {
 
 // Size is the most processes that it runs.
 func (p *Pool) Size() int { return p.size }
+
+// IdleFor is how long it keeps a process that is not used.
+func (p *Pool) IdleFor() time.Duration { return p.idleFor }
 
 // Take waits for a seat, and calls held first if there is none at once. A thread
 // takes one seat at a time, and must release it.
@@ -68,9 +73,9 @@ func (p *Pool) Take(ctx context.Context, thread ids.Thread, held func()) (*Seat,
 			return nil, ctx.Err()
 		}
 	}
-	if seat.evicted != nil {
-		seat.evicted.close()
-		seat.evicted = nil
+	if seat.evict != nil {
+		seat.evict()
+		seat.evict = nil
 	}
 	return seat, nil
 }
@@ -86,7 +91,7 @@ func (s *Seat) Release() {
 	remove(&p.taken, func(other *Seat) bool { return other == s })
 	remove(&p.closing, func(other *Seat) bool { return other == s })
 	if s.Process != nil {
-		p.idle = append(p.idle, s)
+		p.idle, s.released = append(p.idle, s), time.Now()
 		p.retiring.Add(1)
 		s.expiry = time.AfterFunc(p.idleFor, func() {
 			defer p.retiring.Done()
@@ -155,14 +160,25 @@ func (p *Pool) grant() {
 		}
 		if own := p.wake(sameThread); own != nil {
 			seat.Process = own.Process
-		} else if len(p.taken)+len(p.idle) >= p.size {
-			seat.evicted = p.wake(func(*Seat) bool { return true })
-			p.closing = append(p.closing, seat.evicted)
+		} else if p.full() {
+			seat.evict = p.makeRoom()
 		}
 		p.taken = append(p.taken, seat)
 		close(seat.granted)
 		return true
 	})
+}
+
+func (p *Pool) full() bool { return len(p.taken)+len(p.idle)+len(p.reserved) >= p.size }
+
+// makeRoom picks the process that will be missed least, and returns what ends it.
+func (p *Pool) makeRoom() (evict func()) {
+	if len(p.reserved) > 0 && !slices.ContainsFunc(p.idle, (*Seat).cold) {
+		return remove(&p.reserved, func(*Reservation) bool { return true }).evict
+	}
+	seat := p.wake(func(*Seat) bool { return true })
+	p.closing = append(p.closing, seat)
+	return seat.close
 }
 
 // wake takes the first matching seat off the idle list.
@@ -174,12 +190,12 @@ func (p *Pool) wake(match func(*Seat) bool) *Seat {
 	return seat
 }
 
-func remove(seats *[]*Seat, match func(*Seat) bool) *Seat {
-	i := slices.IndexFunc(*seats, match)
+func remove[T Seat | Reservation](list *[]*T, match func(*T) bool) *T {
+	i := slices.IndexFunc(*list, match)
 	if i < 0 {
 		return nil
 	}
-	seat := (*seats)[i]
-	*seats = slices.Delete(*seats, i, i+1)
-	return seat
+	found := (*list)[i]
+	*list = slices.Delete(*list, i, i+1)
+	return found
 }

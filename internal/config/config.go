@@ -71,6 +71,7 @@ type Access struct {
 // Limits bound what the gateway takes on.
 type Limits struct {
 	MaxAgents       int      `toml:"max_agents"`
+	SpareAgents     bool     `toml:"spare_agents"`
 	MaxTurnsPerUser int      `toml:"max_turns_per_user"`
 	MaxBotTurns     int      `toml:"max_bot_turns"`
 	MaxDiskGB       float64  `toml:"max_disk_gb"`
@@ -100,7 +101,7 @@ type Retention struct {
 func defaults() *Config {
 	return &Config{
 		Limits: Limits{
-			MaxAgents: 16, MaxTurnsPerUser: 4, MaxBotTurns: 3, MaxDiskGB: 10, RateFactor: 1,
+			MaxAgents: 16, SpareAgents: true, MaxTurnsPerUser: 4, MaxBotTurns: 3, MaxDiskGB: 10, RateFactor: 1,
 			TurnTimeout:     Duration{time.Hour},
 			SilenceTimeout:  Duration{10 * time.Minute},
 			ApprovalTimeout: Duration{15 * time.Minute},

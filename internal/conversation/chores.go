@@ -103,7 +103,7 @@ func (e *errand) unchanged(ctx context.Context, repo string) bool {
 	if files := e.record.Known(repo); !e.isCurrent(e.record, repo) {
 		return !files.Changed && files.ChangesSaved.IsZero()
 	}
-	patch, err := e.Workspaces.Diff(ctx, WorkspaceID(e.id, repo))
+	patch, err := e.Workspaces.Diff(ctx, e.workspaceID(repo))
 	return err == nil && patch.Files == 0 && patch.Incomplete == ""
 }
 

@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,14 +19,19 @@ const notCarried = "⚠️ This thread's files had to be rebuilt, and some chang
 
 // WorkspaceID names a thread's workspace for one repo. A DM may go from one repo
 // to another and back, and loses no files by that.
-func WorkspaceID(thread ids.Thread, repo string) ids.Thread {
-	return thread + "/" + ids.Thread(repo)
+func WorkspaceID(t *sessions.Thread, repo string) ids.Thread {
+	return cmp.Or(ids.Thread(t.Known(repo).Place), t.ID+"/"+ids.Thread(repo))
+}
+
+func (th *thread) workspaceID(repo string) ids.Thread {
+	t, _ := th.claim.Watch()
+	return WorkspaceID(t, repo)
 }
 
 // RemoveWorkspaces erases all of a thread's files, the agent's sessions among them.
 func RemoveWorkspaces(ctx context.Context, from *workspace.Manager, t *sessions.Thread) (err error) {
 	for _, files := range t.Files {
-		err = errors.Join(err, from.Remove(ctx, WorkspaceID(t.ID, files.Repo)))
+		err = errors.Join(err, from.Remove(ctx, WorkspaceID(t, files.Repo)))
 	}
 	return err
 }
@@ -33,7 +39,7 @@ func RemoveWorkspaces(ctx context.Context, from *workspace.Manager, t *sessions.
 // isCurrent reports whether this replica has the workspace of a thread's last turn.
 func (r *Replica) isCurrent(t *sessions.Thread, repo string) bool {
 	epoch := t.Known(repo).Epoch
-	return epoch != "" && r.Workspaces.Stamp(WorkspaceID(t.ID, repo)) == epoch
+	return epoch != "" && r.Workspaces.Stamp(WorkspaceID(t, repo)) == epoch
 }
 
 // workspace opens the thread's workspace, first rebuilding it from its checkpoint
@@ -69,7 +75,7 @@ func (r *Replica) saved(ctx context.Context, t *sessions.Thread, repo string) (_
 
 // rebuild replaces whatever the thread has here, and makes the result the current workspace.
 func (th *thread) rebuild(ctx context.Context, repo string, from workspace.Snapshot) (ws *workspace.Workspace, remarks []string, err error) {
-	id, epoch := WorkspaceID(th.id, repo), sessions.NewID()
+	id, epoch := th.workspaceID(repo), sessions.NewID()
 	th.Pool.End(th.id)
 	blank := from.Base == "" && len(from.Home) == 0
 	if !blank {
@@ -102,7 +108,7 @@ func (th *thread) rebuild(ctx context.Context, repo string, from workspace.Snaps
 }
 
 func (th *thread) acquire(ctx context.Context, repo string) (ws *workspace.Workspace, remarks []string, err error) {
-	if ws, err = th.Workspaces.Acquire(ctx, WorkspaceID(th.id, repo), repo); err != nil {
+	if ws, err = th.Workspaces.Acquire(ctx, th.workspaceID(repo), repo); err != nil {
 		return nil, nil, checkoutFailed(err)
 	}
 	if ws.Stale != nil {
@@ -132,7 +138,7 @@ func (th *thread) checkpoint(ctx context.Context, t *sessions.Thread, files sess
 	err := errors.New("the replica that ran the turn is gone")
 	if repo, ok := th.Repos[files.Repo]; ok && th.isCurrent(t, files.Repo) {
 		opts.Home = repo.Agent.SessionFiles
-		snapshot, err = th.Workspaces.Snapshot(ctx, WorkspaceID(th.id, files.Repo), opts)
+		snapshot, err = th.Workspaces.Snapshot(ctx, th.workspaceID(files.Repo), opts)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()

@@ -49,7 +49,7 @@ func (e *errand) fork(ctx context.Context) error {
 // copyOf returns a thread's changes without its session, and whether that is all of them.
 func (e *errand) copyOf(ctx context.Context, t *sessions.Thread, repo string) (snapshot workspace.Snapshot, whole bool, err error) {
 	if e.isCurrent(t, repo) {
-		snapshot, err = e.Workspaces.Snapshot(ctx, WorkspaceID(t.ID, repo), workspace.SnapshotOptions{MaxBytes: maxCheckpoint})
+		snapshot, err = e.Workspaces.Snapshot(ctx, WorkspaceID(t, repo), workspace.SnapshotOptions{MaxBytes: maxCheckpoint})
 		return snapshot, !snapshot.ChangesLeftOut, err
 	}
 	snapshot, whole, err = e.saved(ctx, t, repo)

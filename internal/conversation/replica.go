@@ -59,7 +59,9 @@ type Replica struct {
 	// StateDir is where the workspaces are.
 	StateDir string
 	Pool     *agents.Pool
-	Timeouts Timeouts
+	// SpareAgents has agents started ahead of the threads that will need them.
+	SpareAgents bool
+	Timeouts    Timeouts
 	// MaxTurnsPerUser counts on all replicas together.
 	MaxTurnsPerUser int
 	// Shared is set if other replicas may use the store, and need checkpoints.
@@ -98,6 +100,8 @@ type tenure struct {
 	quit, overdue context.Context
 	threads       sync.WaitGroup
 	owned         atomic.Int64
+	slots         slots
+	spares        *spares
 
 	mu     sync.Mutex // guards all below
 	wakes  map[ids.Thread]chan struct{}
@@ -108,6 +112,7 @@ func (t *tenure) run() error {
 	alive, end := context.WithCancel(context.WithoutCancel(t.quit))
 	defer end()
 	background, held := errgroup.WithContext(alive)
+	t.spares = newSpares(held, t.Replica)
 	background.Go(func() error { return t.lease.Keep(held) })
 	background.Go(func() error { return t.Store.Wakeups(held, func(id ids.Thread) { t.wake(held, id) }) })
 	background.Go(func() error { return t.sweep(held) })
@@ -132,6 +137,7 @@ func (t *tenure) run() error {
 	t.closed = true
 	t.mu.Unlock()
 	t.threads.Wait()
+	t.spares.close()
 	t.Pool.Drain()
 	end()
 	if err := background.Wait(); err != nil {

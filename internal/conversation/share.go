@@ -43,7 +43,7 @@ func (e *errand) diff(ctx context.Context) error {
 		return err
 	}
 	defer ws.Release()
-	patch, err := e.Workspaces.Diff(ctx, WorkspaceID(e.id, e.record.Repo))
+	patch, err := e.Workspaces.Diff(ctx, e.workspaceID(e.record.Repo))
 	switch {
 	case errors.Is(err, workspace.ErrTooLarge) || len(patch.Data) > maxUpload:
 		return refusal("The changes come to more than 8 MiB, too much to post. Ask the agent to remove generated files, and try again.", nil)

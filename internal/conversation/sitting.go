@@ -69,9 +69,43 @@ func (s *sitting) admit(ctx context.Context) error {
 }
 
 func (s *sitting) sit(ctx context.Context) (err error) {
+	if err := s.takeSpare(ctx); err != nil || s.seat != nil {
+		return err
+	}
 	s.seat, err = s.Pool.Take(ctx, s.id, func() { s.draft.setStatus("Waiting for a free agent…") })
 	s.draft.setStatus("")
 	return err
+}
+
+// takeSpare seats a thread that is new to its repo and has chosen no options, if a
+// spare is ready in its mode.
+func (s *sitting) takeSpare(ctx context.Context) error {
+	repo := s.record.Repo
+	if s.session.ID != "" || len(s.settings.Options) > 0 || slices.ContainsFunc(s.record.Files, func(f sessions.Files) bool { return f.Repo == repo }) {
+		return nil
+	}
+	seat, place := s.spares.take(ctx, s.kind(s.settings), s.id)
+	if s.seat = seat; s.process() == nil {
+		return nil
+	}
+	s.log.Info("took a spare agent", "workspace", place)
+	s.session.ID, s.session.Agent = string(s.process().Session.ID()), s.repo.Agent.Name
+	epoch := sessions.NewID()
+	// The record comes first, so that a crash leaves no claimed workspace that it does not name.
+	err := s.update(context.WithoutCancel(ctx), func(t *sessions.Thread) {
+		*t.FilesOf(repo) = sessions.Files{Repo: repo, Place: string(place), Epoch: epoch}
+	})
+	if err != nil {
+		return err
+	}
+	s.record, _ = s.claim.Watch()
+	return s.Workspaces.SetStamp(place, epoch)
+}
+
+// kind is what this person's agent is started with, in a thread with these settings.
+func (s *sitting) kind(settings sessions.Settings) spareKind {
+	mode, _ := s.repo.Agent.ModeFor(s.rights.Approvable, settings)
+	return spareKind{s.record.Repo, mode}
 }
 
 // leave gives the seat back. If the thread could not be written to, another replica
@@ -97,7 +131,7 @@ func (s *sitting) process() *agents.Process {
 func (s *sitting) ready(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	mode, _ := s.repo.Agent.ModeFor(s.rights.Approvable, s.settings)
+	mode := s.kind(s.settings).mode
 	if p := s.process(); p != nil && !s.fits(p, mode) {
 		s.seat.Vacate()
 	}
@@ -116,6 +150,7 @@ func (s *sitting) ready(ctx context.Context) (err error) {
 		s.seat.Vacate() // whatever state it is in, the next sitting starts afresh
 		return err
 	}
+	s.spares.want(s.kind(sessions.Settings{}))
 	s.repo.Agent.LearnSecrets()
 	s.draft.begin(s.process(), s.chatScrubber())
 	return nil

@@ -79,7 +79,7 @@ func (t *turn) wait(ctx context.Context) (release func(), err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, t.Timeouts.Turn)
 	defer cancel()
-	slot, err := t.Store.Slot(ctx, t.Asker.ID, t.MaxTurnsPerUser, func() { t.draft.setStatus("Waiting for your other turns to end…") })
+	slot, err := t.slot(ctx, t.Asker.ID, func() { t.draft.setStatus("Waiting for your other turns to end…") })
 	if err == nil {
 		release, err = slot, t.sit(ctx)
 	}

@@ -26,7 +26,7 @@ func Farewell(ctx context.Context, store *sessions.Store, workspaces *workspace.
 		return err
 	}
 	for _, files := range t.Files {
-		patch, err := workspaces.Diff(ctx, conversation.WorkspaceID(t.ID, files.Repo))
+		patch, err := workspaces.Diff(ctx, conversation.WorkspaceID(t, files.Repo))
 		if errors.Is(err, workspace.ErrNoWorkspace) || err == nil && patch.Files == 0 {
 			continue
 		}

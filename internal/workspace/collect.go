@@ -75,7 +75,7 @@ func (m *Manager) Collect(ctx context.Context) error {
 // workspace remains, it fills in u.
 func (m *Manager) tidy(ctx context.Context, s *slot, u *usage, mirrors map[string]bool) error {
 	rec, err := s.record()
-	if errors.Is(err, ErrNoWorkspace) {
+	if errors.Is(err, ErrNoWorkspace) || !slices.Contains(m.pinned(), s) && s.unclaimed() {
 		return s.erase(ctx)
 	} else if err != nil {
 		return fmt.Errorf("read %s: %w", s.recordFile(), err)
@@ -170,6 +170,9 @@ func (m *Manager) checkRoom(ctx context.Context) error {
 	for _, trust := range []bool{true, false} {
 		var total int64
 		for _, s := range m.pinned() {
+			if !trust && s.unclaimed() {
+				continue
+			}
 			if !trust || s.size.Load() == 0 {
 				if _, err := s.measure(ctx); err != nil {
 					m.log.Warn("cannot measure all of a workspace", "dir", s.dir, "error", err)

@@ -93,6 +93,9 @@ func (m *mirror) known() tip {
 func (m *mirror) tipFile() string { return filepath.Join(m.dir, "tip.json") }
 
 func (m *mirror) update(ctx context.Context, known tip) (tip, error) {
+	if m.source.stillAt(known) {
+		return known, nil
+	}
 	now, err := m.source.tip(ctx)
 	if err != nil || now == known {
 		return now, err

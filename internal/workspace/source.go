@@ -130,6 +130,23 @@ func (s *source) tip(ctx context.Context) (tip, error) {
 	return tip{}, errNoCommit
 }
 
+// stillAt spares a new thread the wait for git in the usual case: a local branch
+// with a file of its own, which overrides a packed one. False means "ask git".
+func (s *source) stillAt(known tip) bool {
+	if !s.local || known.Branch == "" {
+		return false
+	}
+	gitDir, ref := s.address, "refs/heads/"+known.Branch
+	if !s.bare {
+		gitDir = filepath.Join(gitDir, ".git")
+	}
+	holds := func(name, line string) bool {
+		content, _ := os.ReadFile(filepath.Join(gitDir, name))
+		return string(content) == line+"\n"
+	}
+	return (s.branch != "" || holds("HEAD", "ref: "+ref)) && holds(ref, known.Commit)
+}
+
 func (s *source) parseTip(listing string) tip {
 	t := tip{Branch: s.branch}
 	for line := range strings.Lines(listing) {

@@ -40,6 +40,7 @@ type Workspace struct {
 	// the thread's earlier changes.
 	Lost error
 
+	branch  string
 	release func()
 }
 
@@ -56,7 +57,7 @@ func (m *Manager) Acquire(ctx context.Context, thread ids.Thread, repo string) (
 			return err
 		}
 		w.Root, w.Checkout, w.Home = s.root(), s.checkout(), s.home()
-		w.Commit, w.ReadOnly = rec.Base.Commit, rec.Base.Commit == ""
+		w.Commit, w.branch, w.ReadOnly = rec.Base.Commit, rec.Base.Branch, rec.Base.Commit == ""
 		if !w.ReadOnly {
 			w.Borrowed = []string{m.objects(rec)}
 		}
