@@ -48,6 +48,9 @@ type setup struct {
 	// latency delays each call to the platform, and unlimited lifts its rate limits.
 	latency   time.Duration
 	unlimited bool
+	// maxBurst and noStreams are Slack's options of those names.
+	maxBurst  int
+	noStreams string
 }
 
 // world is one gateway and all that surrounds it.
@@ -105,7 +108,7 @@ func newWorld(t *testing.T, s setup) *world {
 		w.slack = slacksim.New(t, w.net, slacksim.Options{
 			Manifest: strings.Replace(slack.Manifest(), `"users:read"`, `"users:read", "usergroups:read"`, 1),
 			Leniency: slacksim.Leniency{FastConnects: true},
-			Latency:  s.latency, NoRateLimits: s.unlimited,
+			Latency:  s.latency, NoRateLimits: s.unlimited, MaxBurst: s.maxBurst, NoStreams: s.noStreams,
 		})
 		w.Chat = w.slack
 	}

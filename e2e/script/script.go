@@ -150,7 +150,7 @@ func Parse(prompt string) Script {
 // float or a duration. After a "+", more words may follow.
 var signatures = map[string]string{
 	"say": "w+", "edit": "ww+", "shell": "w+", "stream": "", "recall": "w", "model": "", "call": "ww+",
-	"chunks": "+", "lines": "i", "markdown": "i", "words": "fd", "think": "w+", "plan": "i+",
+	"chunks": "+", "lines": "i", "markdown": "i", "words": "fd", "serial": "ifdi", "think": "w+", "plan": "i+",
 	"tool": "w+", "tools": "i", "escalate": "w+", "ask": "w+", "ask-two": "ww",
 	"silence": "", "ignore-cancel": "", "await": "w", "crash": "", "stop": "w", "error": "iw+",
 	"fail": "w+", "cost": "f", "mode": "", "env": "", "cwd": "", "echo": "", "read": "w", "junk": "",

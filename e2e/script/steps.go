@@ -52,6 +52,12 @@ func Words(perSecond float64, d time.Duration) Step {
 	return step("words", decimal(perSecond), d.String())
 }
 
+// Serial is [Words] with words that are numbered from first, each six characters
+// long with its space. A paragraph ends after so many of them, unless that is 0.
+func Serial(first int, perSecond float64, d time.Duration, paragraph int) Step {
+	return step("serial", strconv.Itoa(first), decimal(perSecond), d.String(), strconv.Itoa(paragraph))
+}
+
 // Think sends a thought.
 func Think(text string) Step { return step("think").with(text) }
 

@@ -85,9 +85,23 @@ func (v *Voice) Stream(ctx context.Context) { v.Words(ctx, 20, 24*time.Hour) }
 
 // Words sends numbered words at a steady rate, catching up after any delay.
 func (v *Voice) Words(ctx context.Context, perSecond float64, d time.Duration) {
+	v.steadily(ctx, perSecond, d, func(n int) string { return fmt.Sprintf("word%d ", n) })
+}
+
+// Serial takes the step of that name.
+func (v *Voice) Serial(ctx context.Context, first int, perSecond float64, d time.Duration, paragraph int) {
+	v.steadily(ctx, perSecond, d, func(n int) string {
+		if paragraph > 0 && n%paragraph == 0 {
+			return fmt.Sprintf("%05d\n\n", first+n-1)
+		}
+		return fmt.Sprintf("%05d ", first+n-1)
+	})
+}
+
+func (v *Voice) steadily(ctx context.Context, perSecond float64, d time.Duration, word func(n int) string) {
 	start := time.Now()
 	for n := 1; float64(n) <= perSecond*d.Seconds() && ctx.Err() == nil; n++ {
-		v.Chunk(fmt.Sprintf("word%d ", n))
+		v.Chunk(word(n))
 		next := start.Add(time.Duration(float64(n) / perSecond * float64(time.Second)))
 		select {
 		case <-time.After(time.Until(next)):

@@ -166,6 +166,8 @@ func (t *turn) take(ctx context.Context, step script.Step) {
 		t.sayAll(ctx, chunks)
 	case "words":
 		t.voice.Words(ctx, step.Float(0), step.Duration(1))
+	case "serial":
+		t.voice.Serial(ctx, step.Int(0), step.Float(1), step.Duration(2), step.Int(3))
 	case "stream":
 		t.voice.Stream(ctx)
 	case "think":

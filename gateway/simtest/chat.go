@@ -58,6 +58,8 @@ type Chat interface {
 	Pings() []string
 	// Calls lists the gateway's HTTP requests, oldest first.
 	Calls() []Call
+	// Sightings lists each text that a message of the bot's has come to show, oldest first.
+	Sightings() []Sighting
 	// Violations lists what a correct client never does: a malformed or oversized
 	// request, a link left to unfurl, a retry before its wait ended, a late ack.
 	Violations() []string
@@ -114,4 +116,10 @@ type Call struct {
 	Kind   string
 	Status int
 	At     time.Time
+}
+
+// Sighting is the text of a message, from the moment that people could see it.
+type Sighting struct {
+	Text string
+	At   time.Time
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"chatbot/gateway/simtest"
 )
 
 const nonceLife = 2 * time.Minute
@@ -73,6 +75,7 @@ func (s *Sim) show(r *request, payload []byte, m *message) (w write, refusal *an
 		s.violate("%s: %s is left to unfurl", r.kind, link)
 	}
 	*m = next
+	s.sightings = append(s.sightings, simtest.Sighting{Text: m.content, At: time.Now()})
 	return w, nil
 }
 

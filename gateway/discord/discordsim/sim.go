@@ -72,6 +72,7 @@ type Sim struct {
 	private      map[uint64][]string
 	pings        []string
 	calls        []simtest.Call
+	sightings    []simtest.Sighting
 	violations   []string
 	faults       []*fault
 	revoked      bool

@@ -114,6 +114,13 @@ func (s *Sim) Calls() []simtest.Call {
 	return slices.Clone(s.calls)
 }
 
+// Sightings implements [simtest.Chat].
+func (s *Sim) Sightings() []simtest.Sighting {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.sightings)
+}
+
 // Violations implements [simtest.Chat].
 func (s *Sim) Violations() []string {
 	s.mu.Lock()

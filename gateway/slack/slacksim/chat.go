@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"chatbot/gateway/simtest"
 )
 
 const maxText = 4000
@@ -60,15 +62,8 @@ func (s *Sim) postMessage(r *request) response {
 	if utf8.RuneCountInString(c.text) > maxText {
 		s.violate("%s: text long enough to be split or cut", r.method)
 	}
-	if raw := r.arg("metadata"); raw != "" {
-		var meta struct {
-			Type    string                     `json:"event_type"`
-			Payload map[string]json.RawMessage `json:"event_payload"`
-		}
-		if json.Unmarshal([]byte(raw), &meta) != nil || !eventType.MatchString(meta.Type) || meta.Payload == nil {
-			return s.reject(r, "invalid_metadata_format", raw)
-		}
-		m.metadata = json.RawMessage(raw)
+	if bad := m.stamp(r); bad != nil {
+		return s.reject(r, bad.code, bad.why)
 	}
 	s.checkUnfurl(r.method, r.args, c)
 	s.show(m, c)
@@ -76,9 +71,28 @@ func (s *Sim) postMessage(r *request) response {
 	return success(object{"channel": m.in.id, "ts": m.ts, "message": s.wire(m)})
 }
 
+// stamp gives a post the metadata of a request. With none, it keeps its own.
+func (m *message) stamp(r *request) *flaw {
+	raw := r.arg("metadata")
+	if raw == "" {
+		return nil
+	}
+	var meta struct {
+		Type    string                     `json:"event_type"`
+		Payload map[string]json.RawMessage `json:"event_payload"`
+	}
+	if json.Unmarshal([]byte(raw), &meta) != nil || !eventType.MatchString(meta.Type) || meta.Payload == nil {
+		return &flaw{"invalid_metadata_format", raw}
+	}
+	m.metadata = json.RawMessage(raw)
+	return nil
+}
+
 // show gives a post its content, and notifies those whom it newly mentions.
 func (s *Sim) show(m *message, c content) {
 	m.text, m.blocks, m.rawBlocks = c.text, c.blocks, c.raw
+	body, _, _ := render(c.blocks)
+	s.sightings = append(s.sightings, simtest.Sighting{Text: body, At: time.Now()})
 	for _, who := range s.mentioned(c) {
 		if !slices.Contains(m.pinged, who) {
 			m.pinged, s.pings = append(m.pinged, who), append(s.pings, who)
@@ -106,6 +120,9 @@ func (s *Sim) update(r *request) response {
 	if code != "" {
 		return refusal(code)
 	}
+	if s.live(m) {
+		return s.reject(r, "streaming_state_conflict", "the stream has not ended")
+	}
 	c, bad := s.readContent(r.args)
 	if bad != nil {
 		return s.reject(r, bad.code, bad.why)
@@ -121,6 +138,9 @@ func (s *Sim) update(r *request) response {
 		s.violate("%s: a link in text, which no flag keeps from unfurling", r.method)
 	}
 	previous := s.wire(m)
+	if bad := m.stamp(r); bad != nil {
+		return s.reject(r, bad.code, bad.why)
+	}
 	s.show(m, c)
 	m.edits++
 	s.raise(s.changedEvent(m, previous))
@@ -131,6 +151,9 @@ func (s *Sim) deleteMessage(r *request) response {
 	m, code := s.own(r, "cant_delete_message")
 	if code != "" {
 		return refusal(code)
+	}
+	if s.live(m) && !s.opts.DeletesLiveStreams {
+		return s.reject(r, "streaming_state_conflict", "the stream has not ended")
 	}
 	s.remove(m)
 	return success(object{"channel": m.in.id, "ts": m.ts})

@@ -65,6 +65,9 @@ func (s *Sim) charge(r *request, m method) time.Duration {
 }
 
 func (s *Sim) budget(key string, perMinute float64, burst int) *rate.Limiter {
+	if s.opts.MaxBurst > 0 && strings.HasPrefix(key, "chat.") {
+		burst = min(burst, s.opts.MaxBurst)
+	}
 	if s.budgets[key] == nil {
 		s.budgets[key] = rate.NewLimiter(rate.Limit(perMinute/60*s.opts.RateScale), burst)
 	}

@@ -136,6 +136,9 @@ func (s *Sim) Pings() []string { return snapshot(s, &s.pings) }
 // refuses with "ok": false has status 200.
 func (s *Sim) Calls() []simtest.Call { return snapshot(s, &s.calls) }
 
+// Sightings lists each body that a post has come to show, oldest first.
+func (s *Sim) Sightings() []simtest.Sighting { return snapshot(s, &s.sightings) }
+
 // Violations lists what a correct client never does.
 func (s *Sim) Violations() []string { return snapshot(s, &s.violations) }
 

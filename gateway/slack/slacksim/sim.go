@@ -37,6 +37,12 @@ type Options struct {
 	// RateScale multiplies every rate, but no burst, and NoRateLimits lifts the limits.
 	RateScale    float64
 	NoRateLimits bool
+	// MaxBurst, if set, is the most calls that any chat method lets a client save up.
+	MaxBurst int
+	// NoStreams, if set, is the error with which the streaming methods fail.
+	NoStreams string
+	// A stream dies when it is StreamLife old, or has had nothing for StreamIdle: 5 min and 30 s.
+	StreamLife, StreamIdle time.Duration
 	// Latency delays every HTTP request.
 	Latency time.Duration
 	// AckTimeout is how long an envelope waits for its ack: 3 s.
@@ -65,11 +71,13 @@ type Leniency struct {
 	RefusesOrphans      bool // a reply to a deleted message fails, and does not land in the channel
 	FastConnects        bool // apps.connections.open allows 50 calls a minute, not 1
 	UsualEmojiNames     bool // 🛑 is octagonal_sign, not its alias stop_sign
+	MixedStreams        bool // a stream takes text and chunks by turns
+	DeletesLiveStreams  bool // a stream need not end before it is deleted
 }
 
 // Lenient has every switch on.
 func Lenient() Leniency {
-	return Leniency{true, true, true, true, true, true, true, true, true, true, true}
+	return Leniency{true, true, true, true, true, true, true, true, true, true, true, true, true}
 }
 
 // object is JSON on its way out.
@@ -117,6 +125,7 @@ type Sim struct {
 	latency   map[string]time.Duration
 
 	calls      []simtest.Call
+	sightings  []simtest.Sighting
 	private    map[string][]Ephemeral
 	pings      []string
 	violations []string
@@ -129,6 +138,7 @@ func New(t testing.TB, net *simtest.Network, opts Options) *Sim {
 	t.Helper()
 	opts.RateScale = cmp.Or(opts.RateScale, 1)
 	opts.AckTimeout = cmp.Or(opts.AckTimeout, ackWindow)
+	opts.StreamLife, opts.StreamIdle = cmp.Or(opts.StreamLife, 5*time.Minute), cmp.Or(opts.StreamIdle, 30*time.Second)
 	opts.PingEvery = cmp.Or(opts.PingEvery, 5*time.Second)
 	if opts.RetryDelays == nil {
 		opts.RetryDelays = []time.Duration{0, 200 * time.Millisecond, time.Second}

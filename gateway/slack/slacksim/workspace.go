@@ -50,6 +50,7 @@ type message struct {
 	rawBlocks    []json.RawMessage
 	metadata     json.RawMessage
 	edits        int
+	stream       *stream // if it began as one
 	hasReplies   bool
 	deleted      bool
 	picks        map[[2]string]string // the label that a menu shows, by its control's key
