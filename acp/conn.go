@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	readBuffer = 64 << 10
+	// readBuffer is kept for as long as the agent runs, however idle.
+	readBuffer = 8 << 10
 	// maxUnsent bounds the replies and notifications waiting for an agent that does not read them.
 	maxUnsent = 8 << 20
 	// hangUpGrace is how long one direction may outlive the other, so that last words and the exit status arrive.

@@ -82,30 +82,30 @@ func (s *Session) acceptOptions(result json.RawMessage) error {
 	if !present(result) {
 		return nil
 	}
-	var res sdk.LoadSessionResponse
-	if err := json.Unmarshal(result, &res); err != nil {
-		return err
+	var res struct {
+		ConfigOptions []wireOption
+		Modes         *modeState
+		Models        *modelState
 	}
-	var draft struct{ Models *modelState }
-	if err := decodeLoosely(result, &draft); err != nil {
+	if err := decodeLoosely(result, &res); err != nil {
 		return err
 	}
 	var standIns []Option
-	if res.Modes != nil {
+	if res.Modes != nil && res.Modes.CurrentModeID != "" {
 		standIns = append(standIns, modesOption(res.Modes))
 	}
-	if draft.Models != nil && len(draft.Models.AvailableModels) > 0 {
-		standIns = append(standIns, modelsOption(draft.Models))
+	if res.Models != nil && len(res.Models.AvailableModels) > 0 {
+		standIns = append(standIns, modelsOption(res.Models))
 	}
 	s.replaceOptions(res.ConfigOptions, standIns)
 	return nil
 }
 
-func (s *Session) replaceOptions(config []sdk.SessionConfigOption, standIns []Option) {
+func (s *Session) replaceOptions(config []wireOption, standIns []Option) {
 	var options []Option
 	for _, o := range config {
-		if o.Select != nil {
-			options = append(options, selectOption(o.Select))
+		if o.Type == "select" && o.ID != "" {
+			options = append(options, selectOption(o))
 		}
 	}
 	s.mu.Lock()
@@ -136,24 +136,45 @@ func (s *Session) setCurrent(value string, match func(Option) bool) {
 	}
 }
 
-func selectOption(wire *sdk.SessionConfigOptionSelect) Option {
-	o := Option{
-		ID: string(wire.Id), Name: wire.Name, Category: string(orZero(wire.Category)), Current: string(wire.CurrentValue),
-		Description: orZero(wire.Description),
+// wireOption is read in one pass. The SDK's type takes one for each level, and agents send all their options,
+// which may list hundreds of models, whenever one is set.
+type wireOption struct {
+	Type, ID, Name, Description, Category, CurrentValue string
+	Options                                             []wireChoice
+}
+
+// wireChoice is a choice or, with no Value, a group of them.
+type wireChoice struct {
+	Value             *string
+	Name, Description string
+	Options           []wireChoice
+}
+
+func selectOption(wire wireOption) Option {
+	o := Option{ID: wire.ID, Name: wire.Name, Category: wire.Category, Current: wire.CurrentValue, Description: wire.Description}
+	add := func(c wireChoice, group string) {
+		if c.Value != nil {
+			o.Choices = append(o.Choices, Choice{Value: *c.Value, Name: c.Name, Description: c.Description, Group: group})
+		}
 	}
-	ungrouped := sdk.SessionConfigSelectGroup{Options: orZero(wire.Options.Ungrouped)}
-	for _, group := range append(orZero(wire.Options.Grouped), ungrouped) {
-		for _, c := range group.Options {
-			o.Choices = append(o.Choices, Choice{Value: string(c.Value), Name: c.Name, Description: orZero(c.Description), Group: group.Name})
+	for _, item := range wire.Options {
+		add(item, "")
+		for _, member := range item.Options {
+			add(member, item.Name)
 		}
 	}
 	return o
 }
 
-func modesOption(modes *sdk.SessionModeState) Option {
-	o := Option{ID: modeOption, Name: "Mode", Category: modeOption, Current: string(modes.CurrentModeId)}
+type modeState struct {
+	CurrentModeID  string
+	AvailableModes []struct{ ID, Name, Description string }
+}
+
+func modesOption(modes *modeState) Option {
+	o := Option{ID: modeOption, Name: "Mode", Category: modeOption, Current: modes.CurrentModeID}
 	for _, m := range modes.AvailableModes {
-		o.Choices = append(o.Choices, Choice{Value: string(m.Id), Name: m.Name, Description: orZero(m.Description)})
+		o.Choices = append(o.Choices, Choice{Value: m.ID, Name: m.Name, Description: m.Description})
 	}
 	return o
 }

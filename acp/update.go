@@ -11,7 +11,7 @@ import (
 func (s *Session) update(f *frame) error {
 	switch f.Params.Update.Kind {
 	case "config_option_update":
-		u, err := decodeUpdate[sdk.SessionConfigOptionUpdate](f)
+		u, err := decodeUpdate[struct{ ConfigOptions []wireOption }](f)
 		if err == nil {
 			s.replaceOptions(u.ConfigOptions, nil)
 		}

@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"strconv"
+	"sync"
 )
 
 // The two parts of a snapshot are gzip streams. One holds a line of counts and
@@ -23,10 +24,18 @@ const (
 	maxName    = 255
 )
 
+// zips saves the megabyte of tables that each new writer takes, after every turn.
+var zips = sync.Pool{New: func() any {
+	zip, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // it fails only for a bad level
+	return zip
+}}
+
 // compress returns what write wrote, or ErrTooLarge as soon as that takes more than limit.
 func compress(limit int, write func(io.Writer) error) ([]byte, error) {
 	out := capped{limit: limit, strict: true}
-	zip, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed) // it fails only for a bad level
+	zip := zips.Get().(*gzip.Writer)
+	defer zips.Put(zip)
+	zip.Reset(&out)
 	if err := errors.Join(write(zip), zip.Close()); err != nil {
 		return nil, err
 	}
@@ -86,7 +95,7 @@ func (b *bounds) spend(size int64) error {
 func packFiles(ctx context.Context, top, dir string, names []string, b bounds, limit int) ([]byte, error) {
 	ctx, cancel := b.deadline(ctx)
 	defer cancel()
-	seen, buffer := map[string]bool{}, make([]byte, 64<<10)
+	seen, buffer := map[string]bool{}, make([]byte, 16<<10)
 	packed, err := compress(limit, func(w io.Writer) error {
 		archive := tar.NewWriter(w)
 		add := func(n node) error {
