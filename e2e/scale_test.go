@@ -146,3 +146,15 @@ func (w *world) storeThreads(from, to int) {
 	}
 	w.must(writers.Wait())
 }
+
+func TestSessionsListsTheLatestUnlessAskedForAll(t *testing.T) {
+	w := newWorld(t, setup{})
+	w.storeThreads(0, 1)
+	w.serve()
+	w.has(w.cli("sessions"), ".000000", "¬--all")
+	w.kill()
+	w.storeThreads(1, 101)
+	w.serve()
+	w.has(w.cli("sessions"), ".000001", ".000100", "¬.000000", "--all")
+	w.has(w.cli("sessions", "list", "--all"), ".000000", ".000100", "¬--all")
+}

@@ -40,6 +40,9 @@ type Reader interface {
 	Read(ctx context.Context, r Range) ([]Logged, error)
 	// Threads lists the stored threads, or only those marked as having work.
 	Threads(ctx context.Context, working bool) ([]ids.Thread, error)
+	// Latest lists up to n threads, at a cost that the others do not add to: those
+	// with work, and then those that expire last.
+	Latest(ctx context.Context, n int) ([]ids.Thread, error)
 }
 
 // The ways in which the conditions of a [Write] fail, in the order of checking.

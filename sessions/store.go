@@ -160,6 +160,11 @@ func (s *Store) Threads(ctx context.Context) ([]ids.Thread, error) {
 	return s.backend.Threads(ctx, false)
 }
 
+// Latest lists up to n threads: those that have work, and then the last written.
+func (s *Store) Latest(ctx context.Context, n int) ([]ids.Thread, error) {
+	return s.backend.Latest(ctx, n)
+}
+
 // Working lists the threads that have work, at a cost that idle ones do not add to.
 func (s *Store) Working(ctx context.Context) ([]ids.Thread, error) {
 	return s.backend.Threads(ctx, true)

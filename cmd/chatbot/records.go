@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"strings"
 
@@ -31,18 +32,35 @@ func (o *options) visit(ctx context.Context, use func(*settings, *sessions.Store
 	return errors.Join(use(s, store, out), out.Flush(), store.Close())
 }
 
+// maxListed keeps the usual listing quick, however many threads are stored.
+const maxListed = 100
+
 func sessionsCommand() *cobra.Command {
 	var o options
+	var all bool
 	list := func(cmd *cobra.Command, _ []string) error {
-		return o.visit(cmd.Context(), func(_ *settings, store *sessions.Store, out io.Writer) error {
-			return records.List(cmd.Context(), store, out)
+		limit, more := maxListed, false
+		if all {
+			limit = math.MaxInt32
+		}
+		err := o.visit(cmd.Context(), func(_ *settings, store *sessions.Store, out io.Writer) (err error) {
+			more, err = records.List(cmd.Context(), store, limit, out)
+			return err
 		})
+		if more {
+			fmt.Fprintln(os.Stderr, "These are the latest threads. Add --all to list the older ones too.")
+		}
+		return err
 	}
+	listCmd := &cobra.Command{Use: "list", Short: "List the threads, latest first", Args: cobra.NoArgs, RunE: list}
 	cmd := &cobra.Command{
 		Use: "sessions", Short: "List, show, export and delete threads", Args: cobra.NoArgs, RunE: list,
 		Example: "  chatbot sessions\n  chatbot sessions export slack:C01:1767225600.000100 > thread.md",
 	}
 	o.addConfigFlag(cmd)
+	for _, c := range []*cobra.Command{cmd, listCmd} {
+		c.Flags().BoolVar(&all, "all", false, fmt.Sprint("list every thread, and not only the latest ", maxListed))
+	}
 	ofThread := func(use, short string, run func(context.Context, *settings, *sessions.Store, *sessions.Thread, io.Writer) error) *cobra.Command {
 		return &cobra.Command{
 			Use: use + " THREAD", Short: short,
@@ -64,7 +82,7 @@ func sessionsCommand() *cobra.Command {
 		}
 	}
 	cmd.AddCommand(
-		&cobra.Command{Use: "list", Short: "List the threads, latest first", Args: cobra.NoArgs, RunE: list},
+		listCmd,
 		ofThread("show", "Show a thread's state, and a line for each turn",
 			func(ctx context.Context, _ *settings, store *sessions.Store, t *sessions.Thread, out io.Writer) error {
 				return records.Show(ctx, store, t, out)

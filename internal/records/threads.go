@@ -17,24 +17,25 @@ import (
 	"chatbot/sessions"
 )
 
-// List writes a line for each thread that has not been forgotten, latest first.
-func List(ctx context.Context, store *sessions.Store, out io.Writer) error {
-	all, err := store.Threads(ctx)
+// List writes a line for each of the latest threads that has not been forgotten, and
+// reports whether the limit left any unread.
+func List(ctx context.Context, store *sessions.Store, limit int, out io.Writer) (more bool, _ error) {
+	latest, err := store.Latest(ctx, limit+1)
 	if err != nil {
-		return err
+		return false, err
 	}
 	type row struct {
 		updated time.Time
 		text    string
 	}
 	var rows []row
-	for _, id := range all {
+	for _, id := range latest[:min(limit, len(latest))] {
 		t, err := store.Get(ctx, id)
 		if errors.Is(err, sessions.ErrNotFound) || err == nil && t.Title == "" {
 			continue
 		}
 		if err != nil {
-			return err
+			return false, err
 		}
 		rows = append(rows, row{t.Updated, fmt.Sprintf("%s\t%s\t%s\t%s\t%d\t%s", t.ID, stamp(t.Updated), standing(t), t.Repo, t.Turns, cell(t.Title))})
 	}
@@ -44,7 +45,7 @@ func List(ctx context.Context, store *sessions.Store, out io.Writer) error {
 	for _, r := range rows {
 		fmt.Fprintln(table, r.text)
 	}
-	return table.Flush()
+	return len(latest) > limit, table.Flush()
 }
 
 // Show writes a thread's state, and a line for each of its turns.

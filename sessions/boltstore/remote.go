@@ -19,6 +19,7 @@ type request struct {
 	Get     string
 	Read    *sessions.Range
 	Write   *sessions.Write
+	Latest  int
 	Working bool // Threads, if no other is set
 }
 
@@ -70,6 +71,8 @@ func (b *Backend) answer(ctx context.Context, req request) response {
 		res.Entries, err = b.Read(ctx, *req.Read)
 	case req.Write != nil:
 		err = b.Write(ctx, *req.Write)
+	case req.Latest > 0:
+		res.Threads, err = b.Latest(ctx, req.Latest)
 	default:
 		res.Threads, err = b.Threads(ctx, req.Working)
 	}
@@ -123,6 +126,12 @@ func (r *Remote) Read(_ context.Context, part sessions.Range) ([]sessions.Logged
 // Threads implements [sessions.Reader].
 func (r *Remote) Threads(_ context.Context, working bool) ([]ids.Thread, error) {
 	res, err := r.call(request{Working: working})
+	return res.Threads, err
+}
+
+// Latest implements [sessions.Reader].
+func (r *Remote) Latest(_ context.Context, n int) ([]ids.Thread, error) {
+	res, err := r.call(request{Latest: n})
 	return res.Threads, err
 }
 

@@ -120,8 +120,18 @@ func (b *Backend) Threads(ctx context.Context, working bool) ([]ids.Thread, erro
 	if working {
 		key = workingKey
 	}
-	unexpired := redis.ZRangeArgs{Key: key, ByScore: true, Start: strconv.FormatInt(time.Now().UnixMilli(), 10), Stop: "+inf"}
-	names, err := call(ctx, b.link, func(c redis.Cmdable) ([]string, error) { return c.ZRangeArgs(ctx, unexpired).Result() })
+	return b.list(ctx, key, 0)
+}
+
+// Latest implements [sessions.Reader].
+func (b *Backend) Latest(ctx context.Context, n int) ([]ids.Thread, error) {
+	return b.list(ctx, allKey, n)
+}
+
+// list returns the threads of a set that expire last: n of them, or all for 0.
+func (b *Backend) list(ctx context.Context, key string, n int) ([]ids.Thread, error) {
+	unexpired := &redis.ZRangeBy{Min: strconv.FormatInt(time.Now().UnixMilli(), 10), Max: "+inf", Count: int64(n)}
+	names, err := call(ctx, b.link, func(c redis.Cmdable) ([]string, error) { return c.ZRevRangeByScore(ctx, key, unexpired).Result() })
 	if err != nil {
 		return nil, fmt.Errorf("list threads in Redis: %w", err)
 	}

@@ -84,6 +84,17 @@ func testWorkMark(t *testing.T, b sessions.Backend) {
 	equal(t, "working afterwards", must(b.Threads(ctx, true)), nil)
 }
 
+func testLatest(t *testing.T, b sessions.Backend) {
+	ctx := t.Context()
+	for id, ttl := range map[ids.Thread]time.Duration{"x:a": 2 * time.Hour, "x:b": 3 * time.Hour, "x:c": time.Hour, "x:busy": time.Minute} {
+		s := swap(id, "", "v1")
+		s.TTL, s.Working = ttl, id == "x:busy"
+		check(b.Write(ctx, sessions.Write{Swap: s, Values: []sessions.Value{{Key: string(id), Data: "1", TTL: ttl}}}))
+	}
+	equal(t, "some", must(b.Latest(ctx, 3)), []ids.Thread{"x:busy", "x:b", "x:a"})
+	equal(t, "all", must(b.Latest(ctx, 9)), []ids.Thread{"x:busy", "x:b", "x:a", "x:c"})
+}
+
 func testExpiry(t *testing.T, b sessions.Backend) {
 	ctx := t.Context()
 	wasIdle, busy, idle := swap("x:busy", "", "v1"), swap("x:busy", "v1", "v2"), swap("x:idle", "", "v1")

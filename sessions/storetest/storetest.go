@@ -17,6 +17,7 @@ func Run(t *testing.T, open func(*testing.T) sessions.Backend) {
 	for name, test := range map[string]func(*testing.T, sessions.Backend){
 		"swap":                      testSwap,
 		"all or nothing":            testAllOrNothing,
+		"latest threads":            testLatest,
 		"work mark":                 testWorkMark,
 		"expiry":                    testExpiry,
 		"logs":                      testLogs,
