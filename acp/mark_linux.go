@@ -20,6 +20,22 @@ func processAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }
 
+// awaitExit waits for a child without taking up a thread, as Wait does. Where it cannot, it leaves that to Wait.
+func awaitExit(pid int) {
+	fd, err := unix.PidfdOpen(pid, unix.PIDFD_NONBLOCK)
+	if err != nil {
+		return
+	}
+	handle := os.NewFile(uintptr(fd), "pidfd")
+	defer closeAll(handle)
+	if raw, err := handle.SyscallConn(); err == nil {
+		_ = raw.Read(func(uintptr) bool {
+			ended, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+			return ended != 0
+		})
+	}
+}
+
 // stamp puts the mark in a second place. Agents run tools in a new session with a clean environment, and once
 // the agent has died, neither ancestry nor a variable leads to those. A resource limit is inherited through all
 // of that, and the kernel has not enforced RLIMIT_LOCKS since 2.4. The variable is still needed for children

@@ -8,6 +8,8 @@ import "syscall"
 
 func processAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
+func awaitExit(int) {}
+
 func (mark) stamp(int) error { return nil }
 
 func killMarked(func(mark) bool) error { return nil }

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"sync"
 	"syscall"
@@ -86,10 +85,8 @@ func startProcess(command Command, log *slog.Logger) (*process, error) {
 
 // supervise runs the agent and cleans up after it, however it ends.
 func (p *process) supervise(started chan<- error, log *slog.Logger) {
-	// The parent-death signal is sent when the thread that started the child ends, so that thread is held.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	if err := p.cmd.Start(); err != nil {
+	defer parent.done()
+	if err := parent.start(p.cmd); err != nil {
 		started <- err
 		return
 	}
@@ -98,6 +95,7 @@ func (p *process) supervise(started chan<- error, log *slog.Logger) {
 	}
 	started <- nil
 
+	awaitExit(p.cmd.Process.Pid)
 	_ = p.cmd.Wait() // release reports the status
 	p.kill()
 	p.mu.Lock()

@@ -96,6 +96,8 @@ func TestMeasureMemory(t *testing.T) {
 			w.openThreads(20)
 		}
 		report("Gateway RSS after 200 threads, max_agents = 64", w.resident(w.gateway))
+		time.Sleep(7 * time.Second)
+		report("The same, 7 s later", w.resident(w.gateway))
 	})
 }
 

@@ -179,6 +179,10 @@ func (r *replica) run(quit, overdue context.Context) error {
 		r.collect(ctx)
 		return nil
 	})
+	group.Go(func() error {
+		trimMemory(ctx)
+		return nil
+	})
 	r.Log.Info("serving", "version", version(), "replica", r.ID, "config", r.settings.File(), "state_dir", r.settings.StateDir)
 	r.Run(quit, overdue)
 	disconnect()

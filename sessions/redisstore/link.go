@@ -105,6 +105,8 @@ func (a address) options(host string, as login, db int) *redis.UniversalOptions 
 		ContextTimeoutEnabled: true, PoolTimeout: silence,
 		// A firewall forgets idle connections without a word.
 		ConnMaxIdleTime: time.Minute,
+		// Each connection keeps its buffers, and few calls would fill larger ones.
+		ReadBufferSize: 4 << 10, WriteBufferSize: 8 << 10,
 	}
 }
 
