@@ -87,7 +87,9 @@ func TestAFinalAnswerDoesNotWaitOutA429OnEdits(t *testing.T) {
 	w := start(t, setup{})
 	w.slack.Fail(slacksim.Fault{Match: edits, Status: http.StatusTooManyRequests, RetryAfter: 10 * time.Minute})
 	gate, open := w.gate()
-	thread := w.ask(script.Say("Half, "), gate, script.Say("and all.")).Thread
+	thread := w.ask(script.Await(w.dir+"/begin"), script.Say("Half, "), gate, script.Say("and all.")).Thread
+	w.button(thread, "Stop")
+	w.write("begin", "")
 	w.await("the 429", func() bool {
 		return slices.ContainsFunc(w.Calls(), func(c simtest.Call) bool { return c.Status == http.StatusTooManyRequests })
 	})

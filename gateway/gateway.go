@@ -44,6 +44,24 @@ type Poster interface {
 	Rename(ctx context.Context, thread ids.Thread, title string) error
 }
 
+// Streamer is a [Platform] with a second way to show a growing text: a stream is a
+// post that is appended to, on budgets of its own. It has no notes or buttons, and
+// must not be edited or deleted, until it has ended. Then it is a post like any other.
+// It may end by itself at any time.
+type Streamer interface {
+	// MayStream reports whether it is worth trying to start a stream for this reader.
+	MayStream(ctx context.Context, thread ids.Thread, reader ids.User) bool
+	// StartStream posts the start of a page.
+	StartStream(ctx context.Context, thread ids.Thread, reader ids.User, text string) (ids.Message, error)
+	// FindStream returns the stream that a StartStream of unknown effect made, or "".
+	// Since is a time before that, by the platform's clock.
+	FindStream(ctx context.Context, thread ids.Thread, since time.Time) (ids.Message, error)
+	// AppendStream adds text for good. A call of unknown effect cannot be repeated.
+	AppendStream(ctx context.Context, id ids.Message, text string) error
+	// EndStream appends rest's body, and puts its notes and buttons below.
+	EndStream(ctx context.Context, id ids.Message, rest Post) error
+}
+
 // Directory reads from a platform.
 type Directory interface {
 	// History returns the last limit messages of a thread that were written

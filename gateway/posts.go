@@ -27,6 +27,8 @@ type Post struct {
 	Buttons []Button // at most MaxButtons
 	// Growing marks a post whose Body may still change.
 	Growing bool
+	// Streamed marks an edit of a post that may have begun as a stream.
+	Streamed bool
 }
 
 // The most that every platform shows on one post, and in one menu.
@@ -106,6 +108,10 @@ var (
 	ErrPostGone = errors.New("the post can no longer be changed")
 	// ErrNoThreads means that the place cannot hold another thread.
 	ErrNoThreads = errors.New("there are no threads here")
+	// ErrStreamEnded means that a stream is no longer live.
+	ErrStreamEnded = errors.New("the stream has ended")
+	// ErrNoStreams means that the platform does not stream here.
+	ErrNoStreams = errors.New("there are no streams here")
 	// ErrRefused means that the platform will never take this content.
 	ErrRefused = errors.New("the platform refused the content")
 )
@@ -120,6 +126,8 @@ type RateLimitError struct {
 	// Global is set when the wait covers all the budgets of the call, and not
 	// only its first.
 	Global bool
+	// Foreseen is set when the adapter held the call back, and the platform never saw it.
+	Foreseen bool
 }
 
 func (e *RateLimitError) Error() string {

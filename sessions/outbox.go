@@ -22,6 +22,7 @@ type Delivery struct {
 	Created time.Time  `json:"created"`
 
 	Answer   *Answer   `json:"answer,omitempty"`
+	Status   *Status   `json:"status,omitempty"`
 	Approval *Approval `json:"approval,omitempty"`
 	Queued   *Queued   `json:"queued,omitempty"`
 	Menu     *Menu     `json:"menu,omitempty"`
@@ -44,6 +45,11 @@ type Answer struct {
 	// Result is set when the turn has ended, less its text and its tools.
 	Result *Result `json:"result,omitempty"`
 	Tools  int     `json:"tools,omitempty"`
+}
+
+// Status is a running turn's progress and Stop button, once its answer is apart.
+type Status struct {
+	Turn TurnID `json:"turn"`
 }
 
 // Queued says that a question waits.
@@ -102,6 +108,16 @@ type Posted struct {
 	// NoFile and NoPages record that the platform refused one form of the content.
 	NoFile  bool `json:"no_file,omitempty"`
 	NoPages bool `json:"no_pages,omitempty"`
+
+	// Apart is set once an answer's text goes out in ways that only add to it. Its
+	// first post has then gone to a [Status].
+	Apart bool `json:"apart,omitempty"`
+	// Cuts are the offsets in an answer's text at which a post has been ended early.
+	Cuts []int `json:"cuts,omitempty"`
+	// Starting is stored before a stream is started, and is a time before that by
+	// the platform's clock. Live is set while the last post may be a live stream.
+	Starting time.Time `json:"starting,omitzero"`
+	Live     bool      `json:"live,omitempty"`
 }
 
 // Post is one message of ours.
@@ -114,8 +130,19 @@ type Post struct {
 // Due reports whether the delivery's posts are behind. A running turn's always are.
 func (d Delivery) Due() bool { return d.Shown != d.Revision || d.Growing() }
 
-// Growing reports whether the delivery is a running turn's answer.
-func (d Delivery) Growing() bool { return d.Answer != nil && d.Answer.Result == nil }
+// Growing reports whether the delivery follows a running turn.
+func (d Delivery) Growing() bool { return d.Follows() != "" }
+
+// Follows returns the running turn whose progress the delivery shows, or "".
+func (d Delivery) Follows() TurnID {
+	switch {
+	case d.Answer != nil && d.Answer.Result == nil:
+		return d.Answer.Turn
+	case d.Status != nil && !d.Withdrawn:
+		return d.Status.Turn
+	}
+	return ""
+}
 
 // last reports whether the delivery can change no more.
 func (d Delivery) last() bool {
@@ -176,17 +203,24 @@ func (t *Thread) Record(id DeliveryID, posted Posted) {
 			t.Link(post.ID)
 		}
 	}
-	d.Posted = posted
+	was := d.Posted
+	if d.Posted = posted; posted.Apart && !was.Apart {
+		status := Delivery{Status: &Status{Turn: d.Answer.Turn}, Withdrawn: !d.Growing(), Posted: Posted{Made: len(was.Posts)}}
+		for _, post := range was.Posts {
+			status.Posted.Posts = append(status.Posted.Posts, Post{ID: post.ID})
+		}
+		t.deliver(status)
+	}
 }
 
-// Discard has a post deleted that another has replaced.
-func (t *Thread) Discard(post ids.Message) {
-	t.deliver(Delivery{Withdrawn: true, Posted: Posted{Posts: []Post{{ID: post}}}})
+// Discard has a post deleted that another has replaced. It may be a live stream.
+func (t *Thread) Discard(post ids.Message, live bool) {
+	t.deliver(Delivery{Withdrawn: true, Posted: Posted{Posts: []Post{{ID: post}}, Live: live}})
 }
 
 // Draft keeps a running turn's text, so that an interruption can still show it.
 func (t *Thread) Draft(id DeliveryID, text string) {
-	if d := t.Delivery(id); d != nil && d.Growing() {
+	if d := t.Delivery(id); d != nil && d.Answer != nil && d.Growing() && len(text) > len(d.Answer.Text) {
 		d.Answer.Text = text
 	}
 }
@@ -204,7 +238,7 @@ func (t *Thread) Delivered(id DeliveryID, revision int) {
 // watch or stop is stopped.
 func (t *Thread) Abandon(id DeliveryID) {
 	if d := t.Delivery(id); d != nil && d.Growing() {
-		t.Stop(Person{Name: "the gateway, which could not post here"}, Aim{Turn: d.Answer.Turn, Sent: t.Turn.Sent})
+		t.Stop(Person{Name: "the gateway, which could not post here"}, Aim{Turn: d.Follows(), Sent: t.Turn.Sent})
 	}
 	if d := t.Delivery(id); d != nil && d.Approval != nil && d.Approval.Verdict == nil {
 		t.settle(d, Verdict{Approval: d.Approval.ID, State: Unshown})

@@ -115,6 +115,7 @@ func (t *Thread) Finish(result Result, shown string) {
 		return
 	}
 	t.CloseCards()
+	t.withdraw(func(d *Delivery) bool { return d.Status != nil })
 	t.Turn = nil
 	t.Turns++
 	if !turn.Prompted { // the next question gets it instead

@@ -99,7 +99,7 @@ func (*Platform) Name() ids.Platform { return name }
 // Limits implements [gateway.Platform].
 func (*Platform) Limits() gateway.Limits {
 	return gateway.Limits{
-		Dialect: dialect, MaxPosts: 8, EditGap: 1100 * time.Millisecond, Budgets: budgets,
+		Dialect: dialect, MaxPosts: 8, EditGap: time.Second, Hold: 500 * time.Millisecond, Budgets: budgets,
 		Invitation: "Have someone who manages this channel let me view it, send messages and create public threads.",
 	}
 }

@@ -10,19 +10,20 @@ import (
 	"chatbot/internal/ids"
 )
 
-// globalBudget allows 44 calls in any one second. The rest of Discord's 50 is
+// globalBudget allows 46 calls in any one second. The rest of Discord's 50 is
 // left to look-ups and to starting threads.
-var globalBudget = gateway.Budget{Key: prefix + "all", Every: 30 * time.Millisecond, Burst: 10, Reserve: 4}
+var globalBudget = gateway.Budget{Key: prefix + "all", Every: 25 * time.Millisecond, Burst: 6, Reserve: 2}
 
 // budgets charges every kind of write to one budget per Discord channel, since
 // Discord may count them together. However its 5-second window falls, the window
-// holds the two calls saved up and at most three more.
+// holds at most five calls of progress. When a call from the reserve would be the
+// sixth, Discord has said that none remain, and the gate holds it until the window ends.
 func budgets(_ gateway.Call, in ids.Channel, thread ids.Thread) []gateway.Budget {
 	key := string(in)
 	if t, err := parseThread(thread); err == nil {
 		key = string(channelID(t.id))
 	}
-	return []gateway.Budget{{Key: key, Every: 1300 * time.Millisecond, Burst: 2, Reserve: 1}, globalBudget}
+	return []gateway.Budget{{Key: key, Every: 1020 * time.Millisecond, Burst: 2, Reserve: 1}, globalBudget}
 }
 
 // gate turns away calls that Discord has said, or is sure, to refuse: too many
@@ -61,13 +62,13 @@ func (g *gate) bucket(r request) bucket {
 func (g *gate) admit(r request) error {
 	until, _ := g.closed.Get(g.bucket(r))
 	if wait := time.Until(until); wait > 0 {
-		return &gateway.RateLimitError{RetryAfter: wait}
+		return &gateway.RateLimitError{RetryAfter: wait, Foreseen: true}
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	const window = 1100 * time.Millisecond // a second, and what the network may squeeze out of it
 	if wait := max(time.Until(g.globalUntil), time.Until(g.recent[g.next].Add(window))); wait > 0 {
-		return &gateway.RateLimitError{RetryAfter: wait, Global: true}
+		return &gateway.RateLimitError{RetryAfter: wait, Global: true, Foreseen: true}
 	}
 	g.recent[g.next] = time.Now()
 	g.next = (g.next + 1) % len(g.recent)

@@ -9,14 +9,14 @@ import (
 	"chatbot/gateway/discord/discordsim"
 )
 
-func TestBudgetsFitAnyWindow(t *testing.T) {
+func TestProgressFitsAnyWindow(t *testing.T) {
 	thread := thread{1, 2, 3}.ID()
 	all := budgets(gateway.CallEdit, "discord:2", thread)
 	for i, limit := range []struct {
 		calls int
 		span  time.Duration
 	}{{5, 5 * time.Second}, {50, time.Second}} {
-		if b := all[i]; b.Burst+int(limit.span/b.Every) > limit.calls || b.Reserve < 1 || b.Reserve >= b.Burst {
+		if b := all[i]; b.Burst-b.Reserve+int(limit.span/b.Every) > limit.calls || b.Reserve < 1 || b.Reserve >= b.Burst {
 			t.Errorf("%+v breaks %d in %s, or has no usable reserve", b, limit.calls, limit.span)
 		}
 	}

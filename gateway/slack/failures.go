@@ -43,6 +43,8 @@ func certainFailure(code string) error {
 	case "message_not_found", "cant_update_message", "cant_delete_message", "edit_window_closed",
 		"compliance_exports_prevent_deletion", "block_mismatch":
 		return gateway.ErrPostGone
+	case "message_not_in_streaming_state", "stopped_by_user":
+		return gateway.ErrStreamEnded
 	case "msg_too_long", "msg_blocks_too_long", "msg_blocks_too_many", "no_text", "invalid_blocks",
 		"invalid_blocks_format", "invalid_arguments", "invalid_metadata_format", "invalid_metadata_schema",
 		"metadata_too_large", "message_limit_exceeded", "slack_connect_blocked_file_type",

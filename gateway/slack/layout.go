@@ -40,14 +40,20 @@ func layout(post gateway.Post) slackapi.MsgOption {
 	if strings.TrimSpace(post.Body) != "" {
 		blocks = append(blocks, slackapi.NewMarkdownBlock("", post.Body))
 	}
-	actions, room := controls(post, maxPostText-len(pings)-len(heading)-len(post.Body))
-	notes, lastNote := fitNotes(post.Notes, room), ""
+	below, lastNote := footing(post, maxPostText-len(pings)-len(heading)-len(post.Body), maxBlocks-len(blocks)-expansion(post.Body))
+	blocks = append(blocks, below...)
+	text := strings.TrimSpace(pings + " " + summary(cmp.Or(heading, strings.TrimSpace(post.Body), lastNote)))
+	return slackapi.MsgOptionCompose(slackapi.MsgOptionBlocks(blocks...), slackapi.MsgOptionText(text, false), slackapi.MsgOptionParse(false))
+}
+
+// footing lays out a post's notes and controls, in so many bytes and blocks.
+func footing(post gateway.Post, room, free int) (blocks []slackapi.Block, lastNote string) {
+	actions, room := controls(post, room)
+	notes := fitNotes(post.Notes, room)
 	if len(notes) > 0 {
 		lastNote = notes[len(notes)-1]
 	}
-	blocks = slices.Concat(blocks, noteBlocks(notes, maxBlocks-len(blocks)-expansion(post.Body)-len(actions)), actions)
-	text := strings.TrimSpace(pings + " " + summary(cmp.Or(heading, strings.TrimSpace(post.Body), lastNote)))
-	return slackapi.MsgOptionCompose(slackapi.MsgOptionBlocks(blocks...), slackapi.MsgOptionText(text, false), slackapi.MsgOptionParse(false))
+	return append(noteBlocks(notes, free-len(actions)), actions...), lastNote
 }
 
 func mentions(people []ids.User) string {

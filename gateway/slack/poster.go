@@ -32,9 +32,8 @@ func (p *Platform) Create(ctx context.Context, to gateway.Destination, post gate
 			return id, err
 		}
 	}
-	nonce := slackapi.SlackMetadata{EventType: "chatbot_post", EventPayload: map[string]any{"nonce": to.Nonce}}
 	_, ts, posted, err := p.api.PostMessageWithResponseContext(ctx, thread.channel,
-		layout(post), noUnfurl, inThread(thread), slackapi.MsgOptionMetadata(nonce))
+		layout(post), noUnfurl, inThread(thread), stamp(to.Nonce))
 	if err != nil {
 		return "", failure("post", err)
 	}
@@ -72,8 +71,11 @@ func (p *Platform) Upload(ctx context.Context, to gateway.Destination, upload ga
 
 // Edit replaces a post's blocks. Slack keeps its metadata.
 func (p *Platform) Edit(ctx context.Context, id ids.Message, post gateway.Post) error {
-	at := placeOf(id)
-	_, _, _, err := p.api.UpdateMessageContext(ctx, at.channel, at.ts, layout(post))
+	at, options := placeOf(id), []slackapi.MsgOption{layout(post)}
+	if post.Streamed {
+		options = append(options, stamp(found))
+	}
+	_, _, _, err := p.api.UpdateMessageContext(ctx, at.channel, at.ts, options...)
 	return failure("edit", err)
 }
 
@@ -86,6 +88,13 @@ func (p *Platform) Delete(ctx context.Context, id ids.Message) error {
 
 // Rename does nothing: Slack's threads have no titles.
 func (*Platform) Rename(context.Context, ids.Thread, string) error { return nil }
+
+// found is the nonce of a post that nobody will look for again.
+const found = "found"
+
+func stamp(nonce string) slackapi.MsgOption {
+	return slackapi.MsgOptionMetadata(slackapi.SlackMetadata{EventType: "chatbot_post", EventPayload: map[string]any{"nonce": nonce}})
+}
 
 // noUnfurl needs both flags: either alone leaves Slack fetching some links.
 var noUnfurl = slackapi.MsgOptionCompose(slackapi.MsgOptionDisableLinkUnfurl(), slackapi.MsgOptionDisableMediaUnfurl())

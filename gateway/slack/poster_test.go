@@ -197,6 +197,7 @@ func TestBudgetsStayUnderSlacksLimits(t *testing.T) {
 	type limit struct{ perMinute, burst int }
 	for call, allowed := range map[gateway.Call][]limit{
 		gateway.CallCreate: {{60, 3}, {300, 100}}, gateway.CallEdit: {{50, 10}}, gateway.CallDelete: {{50, 10}}, gateway.CallUpload: {{100, 20}},
+		gateway.CallStartStream: {{20, 10}}, gateway.CallAppendStream: {{100, 20}}, gateway.CallEndStream: {{20, 10}},
 	} {
 		here, there := limits.Budgets(call, w.dev, ""), limits.Budgets(call, "slack:C9", "")
 		equal(t, "budgets", len(here), len(allowed))

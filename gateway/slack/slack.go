@@ -43,6 +43,8 @@ type Platform struct {
 	channels *lookup[channel]
 	files    *lookup[file]
 	members  *lookup[[]string] // of a user group
+	// streamless holds the channels in which Slack has lately refused to stream.
+	streamless *gateway.Cache[string, bool]
 }
 
 var _ gateway.Platform = (*Platform)(nil)
@@ -58,7 +60,7 @@ func New(ctx context.Context, cfg Config) (*Platform, error) {
 	p.web = newWebClient(transport, cfg.BotToken, p.log)
 	p.api = slackapi.New(cfg.BotToken, slackapi.OptionAppLevelToken(cfg.AppToken), slackapi.OptionHTTPClient(p.web))
 	p.users, p.channels, p.members = newLookup(p.fetchUser), newLookup(p.fetchChannel), newLookup(p.fetchMembers)
-	p.files = newLookup(p.fetchFile)
+	p.files, p.streamless = newLookup(p.fetchFile), gateway.NewCache[string, bool](cacheSize, time.Hour)
 	for _, group := range cfg.Groups {
 		if ids.PlatformOf(group) == name {
 			p.groups = append(p.groups, group)
@@ -90,7 +92,9 @@ func (*Platform) Name() ids.Platform { return name }
 // Limits describes Slack's pages and rate limits.
 func (*Platform) Limits() gateway.Limits {
 	return gateway.Limits{
-		Dialect: dialect, MaxPosts: 6, EditGap: time.Second, Budgets: budgets,
+		Dialect: dialect, MaxPosts: 6, EditGap: time.Second, Hold: 500 * time.Millisecond, Budgets: budgets,
+		// Streams die at about 5 minutes. No more are live than can all be ended at once.
+		Streams:    gateway.StreamLimits{Life: 4 * time.Minute, Max: 10},
 		Invitation: "In a channel, type `/invite` and pick me.",
 	}
 }
@@ -106,10 +110,16 @@ func budgets(call gateway.Call, in ids.Channel, _ ids.Thread) []gateway.Budget {
 		return []gateway.Budget{{Key: "slack:delete", Every: 1250 * ms, Burst: 9}}
 	case gateway.CallUpload: // 100 a minute
 		return []gateway.Budget{{Key: "slack:upload", Every: 650 * ms, Burst: 15}}
+	case gateway.CallStartStream: // 20 a minute
+		return []gateway.Budget{{Key: "slack:start", Every: 3100 * ms, Burst: 10}}
+	case gateway.CallAppendStream: // 100 a minute
+		return []gateway.Budget{{Key: "slack:append", Every: 620 * ms, Burst: 19, Reserve: 1}}
+	case gateway.CallEndStream: // 20 a minute
+		return []gateway.Budget{{Key: "slack:stop", Every: 3100 * ms, Burst: 10}}
 	default: // 60 a minute in a channel, 300 in the workspace
 		return []gateway.Budget{
 			{Key: "slack:create:" + bare(in), Every: 1100 * ms, Burst: 3, Reserve: 1},
-			{Key: "slack:create", Every: 210 * ms, Burst: 95, Reserve: 20},
+			{Key: "slack:create", Every: 210 * ms, Burst: 95, Reserve: 40},
 		}
 	}
 }

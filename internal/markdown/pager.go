@@ -8,6 +8,8 @@ type Page struct {
 	// Inexact says that code on the page may not show byte for byte: it held a
 	// mention, a control character or a line too long for a page, for example.
 	Inexact bool
+	// Open marks a page before the last that later text may still change.
+	Open bool
 }
 
 // Pager splits one growing answer into pages. It is not safe for concurrent use.
@@ -25,9 +27,9 @@ func NewPager(d Dialect) *Pager {
 // calls. It returns at most limit pages, or all if limit is 0; more says that the
 // limit left some out. Blank text has no pages.
 //
-// Every page but the last is finished: it never changes, and does not depend on
-// how the text arrived. So until done, what overflows the last page is held back
-// for as long as later text could change it: usually a line, at most 16 KB.
+// Every page but the last is finished unless it is open: it never changes, and does
+// not depend on how the text arrived. A page is open while the line that overflows
+// it is still being written.
 func (p *Pager) Pages(text string, done bool, limit int) (pages []Page, more bool) {
 	for limit == 0 || len(p.packer.pages) < limit {
 		lines, ok := p.reader.next(text)
@@ -43,7 +45,7 @@ func (p *Pager) Pages(text string, done bool, limit int) (pages []Page, more boo
 		settled, open := p.reader.rest(text, done)
 		draft.add(settled...)
 		finished = len(draft.pages)
-		draft.stop = finished + 1
+		draft.stop = limit
 		draft.add(open...)
 	}
 	if limit > 0 && finished >= limit {
@@ -52,5 +54,11 @@ func (p *Pager) Pages(text string, done bool, limit int) (pages []Page, more boo
 	if len(draft.lines) > 0 {
 		draft.turn()
 	}
-	return slices.Clone(draft.pages[:min(finished+1, len(draft.pages))]), false
+	if pages = slices.Clone(draft.pages); limit > 0 {
+		pages = pages[:min(limit, len(pages))]
+	}
+	for i := finished; i < len(pages)-1; i++ {
+		pages[i].Open = true
+	}
+	return pages, false
 }

@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,23 +38,20 @@ func (s *sender) attempt(ctx, current context.Context, d *sessions.Delivery, p p
 	if err := s.announce(ctx, t, p); err != nil {
 		return err
 	}
-	if err := s.Claim.Check(); err != nil {
-		return err
-	}
 	started := time.Now()
+	live := s.posted.Live
 	replaced, err := s.call(ctx, to, p.step)
 	if err != nil {
 		return s.recover(ctx, current, d, p.step, err)
 	}
-	s.retries.Reset()
-	s.nextProgress, s.hasText, s.failing = started.Add(s.limits.EditGap), s.hasText || p.text != "", time.Time{}
-	if p.call == gateway.CallEdit {
-		return nil // repeating an edit is harmless
+	s.succeeded(started, p.text)
+	if p.call == gateway.CallEdit || p.call == gateway.CallEndStream {
+		return nil // repeating these is harmless: after a crash, a stream ends with no text
 	}
 	_, more := s.plan(d)
 	return s.save(ctx, func(t *sessions.Thread) {
 		if replaced != "" {
-			t.Discard(replaced)
+			t.Discard(replaced, live)
 		}
 		if !more && !d.Growing() {
 			t.Delivered(s.id, d.Revision)
@@ -61,26 +59,33 @@ func (s *sender) attempt(ctx, current context.Context, d *sessions.Delivery, p p
 	})
 }
 
+func (s *sender) succeeded(started time.Time, text string) {
+	s.retries.Reset()
+	s.called, s.shown, s.failing = started, len(text), time.Time{}
+}
+
 // announce stores the text that is about to be shown, and that a post or file may
 // be about to exist. A delivery's first post needs no announcing: see sessions.Posted.
+// It fails unless it is then safe to act for the thread.
 func (s *sender) announce(ctx context.Context, t *sessions.Thread, p planned) error {
 	draft := p.text
 	if len(draft) > maxDraft {
 		draft = strings.ToValidUTF8(draft[:maxDraft], "")
 	}
 	stored := t.Delivery(s.id)
-	newText := draft != "" && stored != nil && stored.Answer.Text != draft
+	newText := draft != "" && stored != nil && len(stored.Answer.Text) < len(draft)
 	furtherPost := p.call == gateway.CallCreate && s.posted.Made > 0
 	s.posted.Filing = s.posted.Filing || p.call == gateway.CallUpload
-	if !newText && !furtherPost && p.call != gateway.CallUpload {
-		return nil
+	if !newText && !furtherPost && p.call != gateway.CallUpload && p.call != gateway.CallStartStream {
+		return s.Claim.Check()
 	}
-	return s.save(ctx, func(t *sessions.Thread) {
+	err := s.save(ctx, func(t *sessions.Thread) {
 		t.Draft(s.id, draft)
 		if d := t.Delivery(s.id); d != nil && furtherPost {
 			d.Posted.Unsure = true
 		}
 	})
+	return cmp.Or(err, s.Claim.Check())
 }
 
 // call takes a step and notes its effect. It returns the post that it replaced, if any.
@@ -100,9 +105,10 @@ func (s *sender) call(ctx context.Context, to gateway.Destination, st step) (rep
 		}
 		s.posted.Posts = append(s.posted.Posts[:st.at], made)
 		s.posted.Made++
-		s.posted.Unsure, s.replace = false, false
+		s.posted.Unsure, s.posted.Live, s.replace = false, false, false
+		s.stream.release()
 	case gateway.CallEdit:
-		posts[st.at].Digest = ""
+		posts[st.at].Digest, st.post.Streamed = "", s.posted.Apart
 		if err = s.Platform.Edit(ctx, posts[st.at].ID, st.post); err == nil {
 			posts[st.at].Digest = digest(st.post)
 		}
@@ -113,6 +119,8 @@ func (s *sender) call(ctx context.Context, to gateway.Destination, st step) (rep
 	case gateway.CallUpload:
 		err = s.Platform.Upload(ctx, to, *st.file)
 		s.posted.Filed = err == nil
+	default:
+		err = s.stream.end(ctx, st.post)
 	}
 	return replaced, err
 }
@@ -125,10 +133,7 @@ func (s *sender) recover(ctx, current context.Context, d *sessions.Delivery, st 
 	}
 	s.Log.Warn("the platform did not take a post", "error", failure)
 	if limit, ok := errors.AsType[*gateway.RateLimitError](failure); ok {
-		if s.Pacer.Obey(ctx, limit, s.budgets(st.call)) != nil {
-			return sleep(ctx, limit.RetryAfter)
-		}
-		return nil
+		return s.obey(ctx, limit, st.call)
 	}
 	refused := errors.Is(failure, gateway.ErrRefused)
 	shutOut := errors.Is(failure, gateway.ErrThreadGone) || errors.Is(failure, gateway.ErrNotInvited)
@@ -146,6 +151,13 @@ func (s *sender) recover(ctx, current context.Context, d *sessions.Delivery, st 
 		return s.save(ctx, func(t *sessions.Thread) { t.Abandon(s.id) })
 	default:
 		return s.persist(ctx, current, d, st)
+	}
+	return nil
+}
+
+func (s *sender) obey(ctx context.Context, limit *gateway.RateLimitError, call gateway.Call) error {
+	if s.Pacer.Obey(ctx, limit, s.budgets(call)) != nil {
+		return sleep(ctx, limit.RetryAfter)
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ type layout struct {
 // lay cuts a view into posts. Text that is too long for them, or that they cannot
 // show exactly, goes whole into a file. The notes and buttons then follow in a post
 // of their own, so that nobody can approve what they could not have read.
-func lay(v view.View, growing bool, pager *markdown.Pager, maxPosts int, p sessions.Posted) layout {
+func lay(v view.View, growing bool, book *book, maxPosts int, p sessions.Posted) layout {
 	if v.Brief {
 		maxPosts = 1
 	}
@@ -36,9 +36,13 @@ func lay(v view.View, growing bool, pager *markdown.Pager, maxPosts int, p sessi
 	var pages []markdown.Page
 	more := p.NoPages && v.Text != ""
 	if !p.NoPages {
-		pages, more = pager.Pages(v.Text, !growing, maxPosts)
+		pages, more = book.pages(v.Text, p.Cuts, !growing, maxPosts)
 	}
-	l := layout{posts: make([]gateway.Post, max(len(pages), 1))}
+	l := layout{posts: make([]gateway.Post, len(pages))}
+	// After a cut the notes start a post, so that they need no edit.
+	if len(pages) == 0 || book.endsAtCut && !growing {
+		l.posts = append(l.posts, gateway.Post{})
+	}
 	for i, page := range pages {
 		l.posts[i].Body = page.Text
 	}
@@ -61,12 +65,19 @@ func lay(v view.View, growing bool, pager *markdown.Pager, maxPosts int, p sessi
 	case more || inexact:
 		l.file, l.fileAt = &gateway.File{Name: v.File.Name, Content: v.Text}, len(pages)
 		remark = []string{"📎 The whole text, exactly as written, is in " + v.File.Name + "."}
-		if len(pages) > 0 {
+		if len(pages) == len(l.posts) {
 			l.posts = append(l.posts, gateway.Post{})
 		}
 	}
+	if growing && p.Apart {
+		v.Notes, v.Buttons = nil, nil
+		if remark == nil {
+			l.posts = l.posts[:len(pages)]
+			return l
+		}
+	}
 	last := &l.posts[len(l.posts)-1]
-	last.Notes, last.Buttons, last.Ping, last.Growing = slices.Concat(remark, v.Notes), v.Buttons, v.Ping, growing
+	last.Notes, last.Buttons, last.Ping, last.Growing = slices.Concat(remark, v.Notes), v.Buttons, v.Ping, growing && !p.Apart
 	last.Menus, l.posts[0].Heading = v.Menus, v.Heading
 	return l
 }
@@ -91,6 +102,9 @@ func (l layout) next(p sessions.Posted) (step, bool) {
 		}
 		return step{call: gateway.CallCreate, at: have, post: post}, true
 	}
+	if p.Live && have > len(l.posts) {
+		return step{call: gateway.CallEndStream, at: have - 1}, true
+	}
 	for i := 0; i <= len(l.posts); i++ {
 		switch {
 		case l.file != nil && i == l.fileAt && !p.Filed:
@@ -98,6 +112,8 @@ func (l layout) next(p sessions.Posted) (step, bool) {
 		case i == len(l.posts):
 		case i == have:
 			return step{call: gateway.CallCreate, at: i, post: l.posts[i]}, true
+		case p.Live && i == have-1:
+			return step{call: gateway.CallEndStream, at: i, post: l.posts[i]}, true
 		case p.Posts[i].Digest != digest(l.posts[i]):
 			return step{call: gateway.CallEdit, at: i, post: l.posts[i]}, true
 		}

@@ -4,6 +4,10 @@
 // newest state calls for with those that exist, and makes the first call that
 // would close the gap. So stale progress is never sent, and after a crash the
 // same comparison neither loses nor doubles anything.
+//
+// Edited posts (sender.go) can show anything, and always work. A running turn's
+// text may take a faster way (answer.go): a stream, or else instalments. Both leave
+// posts that the same comparison takes over at any point.
 package outbox
 
 import (

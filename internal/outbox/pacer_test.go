@@ -16,13 +16,7 @@ import (
 
 func TestUrgentCallsGoFirstAndNoneBeforeItsWaitEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		backend, err := boltstore.Open(filepath.Join(t.TempDir(), "store.db"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer backend.Close()
-		store, _ := sessions.Open(t.Context(), backend, sessions.Retention{})
-		pacer, budgets := NewPacer(store, 1), []gateway.Budget{{Key: "edit", Every: time.Second, Burst: 3, Reserve: 1}}
+		pacer, budgets := newTestPacer(t), []gateway.Budget{{Key: "edit", Every: time.Second, Burst: 3, Reserve: 1}}
 		if err := pacer.Obey(t.Context(), &gateway.RateLimitError{RetryAfter: 30 * time.Second}, budgets); err != nil {
 			t.Fatal(err)
 		}
@@ -31,7 +25,11 @@ func TestUrgentCallsGoFirstAndNoneBeforeItsWaitEnds(t *testing.T) {
 		var callers sync.WaitGroup
 		for _, name := range []string{"progress1", "progress2", "card", "answer"} {
 			callers.Go(func() {
-				if err := pacer.spend(t.Context(), !strings.HasPrefix(name, "progress"), budgets); err == nil {
+				kind := urgent
+				if strings.HasPrefix(name, "progress") {
+					kind = patient
+				}
+				if err := pacer.spend(t.Context(), kind, budgets); err == nil {
 					calls <- fmt.Sprint(name, "@", time.Since(start))
 				}
 			})
@@ -45,4 +43,35 @@ func TestUrgentCallsGoFirstAndNoneBeforeItsWaitEnds(t *testing.T) {
 			t.Error("a line outlived its callers")
 		}
 	})
+}
+
+func TestA429HalvesTheBurstForAWhile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pacer, budgets := newTestPacer(t), []gateway.Budget{{Key: "edit", Every: time.Second, Burst: 8}}
+		burstAfter := func(limit gateway.RateLimitError, rest time.Duration) (n int) {
+			if err := pacer.Obey(t.Context(), &limit, budgets); err != nil {
+				t.Fatal(err)
+			}
+			for time.Sleep(rest); pacer.try(t.Context(), urgent, budgets); {
+				n++
+			}
+			return n
+		}
+		refused := gateway.RateLimitError{RetryAfter: time.Second}
+		got := fmt.Sprint(burstAfter(gateway.RateLimitError{Foreseen: true}, time.Minute),
+			burstAfter(refused, time.Minute), burstAfter(refused, time.Minute), burstAfter(refused, time.Minute), burstAfter(refused, time.Hour))
+		if want := "8 4 2 2 8"; got != want {
+			t.Errorf("bursts are %s, want %s", got, want)
+		}
+	})
+}
+
+func newTestPacer(t *testing.T) *Pacer {
+	backend, err := boltstore.Open(filepath.Join(t.TempDir(), "store.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = backend.Close() })
+	store, _ := sessions.Open(t.Context(), backend, sessions.Retention{})
+	return NewPacer(store, 1)
 }

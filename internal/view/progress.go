@@ -30,9 +30,9 @@ type Step struct {
 	Done, Running bool
 }
 
-func growing(turn sessions.TurnID, p Progress) View {
+// status is all of a running turn but its text.
+func status(turn sessions.TurnID, p Progress) View {
 	v := View{
-		Text:    p.Text,
 		Notes:   plan(p.Plan),
 		Buttons: []gateway.Button{button("Stop", gateway.Danger, Action{Kind: StopTurn, Ref: string(turn)})},
 	}

@@ -29,11 +29,15 @@ type View struct {
 	File gateway.File
 }
 
-// Of returns the view of a delivery. Progress matters only to a growing answer.
+// Of returns the view of a delivery. Progress matters only to one that is growing.
 func Of(d *sessions.Delivery, p Progress) View {
 	switch {
+	case d.Status != nil:
+		return status(d.Status.Turn, p)
 	case d.Growing():
-		return growing(d.Answer.Turn, p)
+		v := status(d.Answer.Turn, p)
+		v.Text = p.Text
+		return v
 	case d.Answer != nil:
 		return finished(d.Answer)
 	case d.Approval != nil:

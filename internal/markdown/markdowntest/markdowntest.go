@@ -51,6 +51,9 @@ func Stream(t rapid.TB, d markdown.Dialect, forbidden *regexp.Regexp, text strin
 		done := at == len(text)
 		pages, _ := pager.Pages(text[:at], done, 0)
 		finished := max(len(pages)-1, 0)
+		for finished > 0 && pages[finished-1].Open {
+			finished--
+		}
 		if finished < checked || finished > len(want) || !slices.Equal(pages[:finished], want[:finished]) || done && !slices.Equal(pages, want) {
 			t.Fatalf("after %d bytes of %q\nthe pages are %q\nbut end up as %q", at, text, Join(pages), Join(want))
 		}
