@@ -61,6 +61,9 @@ func (s *sender) run(ctx context.Context) error {
 		if err != nil || d == nil {
 			return err
 		}
+		if d, err = s.Claim.WithFile(ctx, *d); err != nil {
+			return err
+		}
 		current, stop := s.Claim.Until(ctx, func(t *sessions.Thread) bool { return !due(t, d) })
 		if d.Answer != nil && d.Growing() {
 			err = s.grow(ctx, current, d)
