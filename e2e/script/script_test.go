@@ -13,7 +13,7 @@ func TestEveryStepSurvivesChat(t *testing.T) {
 	const text = "a  *b* _c_ `d` <@e> & ; run: 100% 🧪\n\t"
 	steps := []Step{
 		Say(text), Edit("a b", ""), Shell(text), Stream(), Recall("x"), Model(), Call("t", "{}"),
-		Chunks("", text), Lines(3), Markdown(9), Words(0.5, time.Minute), Think(text), Plan(1, text),
+		Chunks("", text), Lines(3), Markdown(9), Words(0.5, time.Minute), Serial(100, 40, time.Second, 5), Think(text), Plan(1, text),
 		Tool(text), Tools(2), Escalate(text), Ask(text, Option{"k1", "allow_once", text}), AskTwo("a b", "c"),
 		Silence(), IgnoreCancel(), Await("f"), Crash(), Stop("max_tokens"), Error(-1, text), Fail(text),
 		Cost(0.25), Mode(), Env(), Cwd(), Echo(), Read("f"), Junk(),
