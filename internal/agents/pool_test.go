@@ -49,3 +49,31 @@ func TestSeatsGoInOrderOfArrival(t *testing.T) {
 		}
 	})
 }
+
+func TestAReservationGivesWayAndIsWaitedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool, asked := NewPool(1, time.Hour), make(chan bool, 1)
+		room := pool.Reserve(func() { asked <- true })
+		if pool.Reserve(nil) != nil {
+			t.Error("a full pool had room to reserve")
+		}
+		seated := make(chan *Seat, 1)
+		go func() {
+			seat, _ := pool.Take(t.Context(), "1", func() { t.Error("a thread was told to wait for a spare") })
+			seated <- seat
+		}()
+		synctest.Wait()
+		if len(asked) != 1 || len(seated) != 0 {
+			t.Errorf("asked to give way %d times, and %d seated before it had", len(asked), len(seated))
+		}
+		if room.Assign("2", nil) != nil {
+			t.Error("the room went to two threads")
+		}
+		room.Release()
+		(<-seated).Release()
+
+		if pool.Reserve(nil).Assign("3", nil) == nil || pool.Reserve(nil) != nil {
+			t.Error("a reservation did not become a seat that fills the pool")
+		}
+	})
+}

@@ -90,11 +90,11 @@ func (t *turn) refill(ctx context.Context) error {
 		for _, tool := range past.Result.Tools[:min(len(past.Result.Tools), 20)] {
 			tools = append(tools, view.ToolLine(tool, 100))
 		}
-		question := wordQuestion(past.Question)
+		question := []string{wordQuestion(past.Question)}
 		for _, file := range past.Question.Attachments {
-			question += fmt.Sprintf("\n(Attached then, and perhaps gone now: %q)", file.Name)
+			question = append(question, fmt.Sprintf("(Attached then, and perhaps gone now: %q)", file.Name))
 		}
-		say(acp.RoleUser, question)
+		say(acp.RoleUser, strings.Join(question, "\n"))
 		say(acp.RoleTool, strings.Join(tools, "\n"))
 		say(acp.RoleAgent, strings.TrimSpace(past.Result.Text+"\n\n"+view.Ending(past.Result)))
 	}
