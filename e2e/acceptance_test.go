@@ -96,7 +96,7 @@ func walk(w *world, labels realagent.Labels, model string) {
 	// 5: text streams, and a reaction stops it.
 	question := w.Reply(w.ada, thread, script.Run(script.Stream()))
 	w.see(thread, "word2")
-	w.has(w.screen(thread), "[Stop]")
+	w.button(thread, "Stop")
 	w.React(w.ada, question.ID, "🛑")
 	w.has(shows(w.answer(thread, 4)), "word1 word2", "Stopped by Ada", "¬[Stop]", "¬Cancelled")
 	equal(w, "the answer after a cancel", w.followUp(thread, script.Say("Still here.")).Body, "Still here.")
