@@ -164,14 +164,18 @@ func TestACrashDuringAStreamLosesAndDoublesNothing(t *testing.T) {
 func TestALaterTurnNeverTakesAnEarlierStreamForItsOwn(t *testing.T) {
 	w := start(t, setup{})
 	gate, open := w.gate()
-	thread, n := w.trickle(w.appended, gate)
-	w.Reply(w.ada, thread, script.Run(flow(n), flow(n+40)))
+	// The second question is older than the first stream.
+	thread := w.ask(script.Await(w.dir+"/begin"), flow(0), flow(40), gate).Thread
+	w.prompted(1)
+	w.Reply(w.ada, thread, script.Run(flow(80), flow(120)))
 	w.see(thread, "Queued")
+	w.write("begin", "")
+	w.await("a stream", func() bool { return w.slack.LiveStreams() == 1 })
 	w.slack.KillStreams()
 	w.slack.Fail(slacksim.Fault{Match: starts, Status: http.StatusBadGateway})
 	open()
 	w.answer(thread, 2)
-	equal(w, "words", w.words(thread), serial(n+80))
+	equal(w, "words", w.words(thread), serial(160))
 }
 
 func TestStreamedTextPingsNobodyWhereverItIsCut(t *testing.T) {
