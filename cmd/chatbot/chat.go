@@ -14,6 +14,7 @@ import (
 
 	"chatbot/gateway/terminal"
 	"chatbot/internal/access"
+	"chatbot/internal/config"
 	"chatbot/internal/ids"
 	"chatbot/internal/records"
 	"chatbot/internal/state"
@@ -48,7 +49,7 @@ chat-1/chat.log in the state directory.`,
 }
 
 func chat(ctx context.Context, o *options) error {
-	o.DefaultRepo = enclosingRepo()
+	o.DefaultRepo = config.CheckoutOf(".")
 	s, err := o.load()
 	if err != nil {
 		return err
@@ -105,16 +106,6 @@ func chat(ctx context.Context, o *options) error {
 		return err
 	}
 	return records.Farewell(context.WithoutCancel(ctx), r.Store, r.Workspaces, dir.Path, os.Stderr)
-}
-
-// enclosingRepo returns the top of the checkout that the working directory is in, or "".
-func enclosingRepo() string {
-	for dir, _ := os.Getwd(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-	}
-	return ""
 }
 
 // lockChatDir keeps a chat apart from a gateway, and from other chats, that use

@@ -25,6 +25,7 @@ func main() {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		initCommand(), doctorCommand(),
 		serveCommand(), chatCommand(), manifestCommand(), sessionsCommand(), auditCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,

@@ -13,11 +13,12 @@ import (
 	"chatbot/gateway"
 	"chatbot/gateway/discord"
 	"chatbot/gateway/slack"
+	"chatbot/internal/checkup"
 	"chatbot/internal/config"
 	"chatbot/internal/ids"
 	"chatbot/internal/intake"
 	"chatbot/internal/outbox"
-	"chatbot/internal/secret"
+	"chatbot/internal/setup"
 	"chatbot/sessions"
 )
 
@@ -27,20 +28,35 @@ type platform struct {
 	tokens   []string
 	parseID  func(string) (string, gateway.IDKind, error)
 	connect  func(context.Context, *replica) (gateway.Platform, error)
-	manifest func() (string, error)
+	manifest func(*options) (string, error)
+	check    func(context.Context, setup.Secrets, checkup.Listed) checkup.Findings
+	setup    setup.Platform
 }
 
 var platforms = map[ids.Platform]platform{
 	"slack": {
-		tokens:  []string{slackBotToken, slackAppToken},
+		tokens:  []string{slackAppToken, slackBotToken},
 		parseID: slack.ParseID,
 		connect: func(ctx context.Context, r *replica) (gateway.Platform, error) {
-			return slack.New(ctx, slack.Config{
-				BotToken: string(r.settings.secrets[slackBotToken]), AppToken: string(r.settings.secrets[slackAppToken]),
-				Groups: r.Policy.Groups("slack"), Log: r.Log.With("platform", "slack"),
-			})
+			cfg := slackConfig(r.settings.secrets)
+			cfg.Groups, cfg.Log = r.Policy.Groups("slack"), r.Log.With("platform", "slack")
+			return slack.New(ctx, cfg)
 		},
-		manifest: func() (string, error) { return slack.Manifest(), nil },
+		manifest: func(*options) (string, error) { return slack.Manifest(), nil },
+		check: func(ctx context.Context, secrets setup.Secrets, listed checkup.Listed) checkup.Findings {
+			return slack.Check(ctx, slackConfig(secrets), listed)
+		},
+		setup: setup.Platform{
+			Title: "Slack", Guide: slack.Guide, FindID: "your profile, ⋮, Copy member ID",
+			Swapped: func(app, bot string) bool { return slack.Swapped(bot, app) },
+			SignIn: func(ctx context.Context, secrets setup.Secrets) (who, invitation string, err error) {
+				p, err := slack.New(ctx, slackConfig(secrets))
+				if err != nil {
+					return "", "", err
+				}
+				return p.Who(), "In each Slack channel that is to have the bot, type /invite and pick it.", nil
+			},
+		},
 	},
 	"discord": {
 		tokens:  []string{discordBotToken},
@@ -51,11 +67,31 @@ var platforms = map[ids.Platform]platform{
 				Groups: r.Policy.Groups("discord"), Log: r.Log.With("platform", "discord"),
 			})
 		},
-		manifest: func() (string, error) {
-			token, _, err := secret.Take(discordBotToken)
-			return discord.Manifest(string(token)), err
+		manifest: func(o *options) (string, error) {
+			s, err := o.load()
+			if err != nil {
+				return "", err
+			}
+			return discord.Manifest(string(s.secrets[discordBotToken])), nil
+		},
+		check: func(ctx context.Context, secrets setup.Secrets, listed checkup.Listed) checkup.Findings {
+			return discord.Check(ctx, discord.Config{Token: string(secrets[discordBotToken])}, listed)
+		},
+		setup: setup.Platform{
+			Title: "Discord", Guide: func() string { return discord.Guide }, FindID: "your name's menu, Copy User ID (with Settings > Advanced > Developer Mode on)",
+			SignIn: func(ctx context.Context, secrets setup.Secrets) (who, invitation string, err error) {
+				p, err := discord.New(ctx, discord.Config{Token: string(secrets[discordBotToken])})
+				if err != nil {
+					return "", "", err
+				}
+				return p.Who(), "Invite the bot to your Discord server:\n\n" + p.InviteLink(), nil
+			},
 		},
 	},
+}
+
+func slackConfig(secrets setup.Secrets) slack.Config {
+	return slack.Config{BotToken: string(secrets[slackBotToken]), AppToken: string(secrets[slackAppToken])}
 }
 
 type ledger struct {
@@ -80,14 +116,15 @@ func (s *settings) enabled() ([]ids.Platform, error) {
 		}
 	}
 	if len(names) == 0 {
-		return nil, errors.New("no platform is on: set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_BOT_TOKEN. " +
-			"`chatbot manifest` helps to make the app, and `chatbot chat` needs none")
+		return nil, errors.New("no platform is on: run `chatbot init`, or set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_BOT_TOKEN. " +
+			"`chatbot chat` needs none")
 	}
 	return names, nil
 }
 
 func manifestCommand() *cobra.Command {
-	return &cobra.Command{
+	var o options
+	cmd := &cobra.Command{
 		Use:       "manifest slack|discord",
 		Short:     "Print what is needed to create the app on a platform",
 		Example:   "  chatbot manifest slack\n  DISCORD_BOT_TOKEN=… chatbot manifest discord",
@@ -97,11 +134,13 @@ func manifestCommand() *cobra.Command {
 			if !ok {
 				return errors.New("name one platform: `chatbot manifest slack` or `chatbot manifest discord`")
 			}
-			text, err := p.manifest()
+			text, err := p.manifest(&o)
 			if err == nil {
 				fmt.Println(strings.TrimSpace(text))
 			}
 			return err
 		},
 	}
+	o.addConfigFlag(cmd)
+	return cmd
 }

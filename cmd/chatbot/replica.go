@@ -19,6 +19,7 @@ import (
 	"chatbot/internal/ids"
 	"chatbot/internal/intake"
 	"chatbot/internal/outbox"
+	"chatbot/internal/progress"
 	"chatbot/internal/sandbox"
 	"chatbot/internal/secret"
 	"chatbot/internal/state"
@@ -39,12 +40,8 @@ type replica struct {
 // store. Attended says that the operator is at the terminal, and uses no Redis.
 func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, policy *access.Policy, attended bool, logTo io.Writer) (*replica, error) {
 	home, _ := os.UserHomeDir()
-	host := &agents.Host{
-		Hidden: slices.Concat(s.private, s.Checkouts, []string{s.StateDir, home}), Secrets: secretNames,
-		Scrubber: secret.NewScrubber(s.known()...),
-		Attended: attended, Tag: string(dir.Replica), Version: version(),
-	}
-	host.Sandbox, host.NoSandbox = sandbox.Probe(ctx)
+	host := s.host(ctx)
+	host.Attended, host.Tag = attended, string(dir.Replica)
 	loaded, err := agents.Load(s.Config, host)
 	if err != nil {
 		return nil, err
@@ -94,29 +91,47 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 	return r, nil
 }
 
-func (r *replica) openRepos(ctx context.Context, dir *state.Dir) error {
-	s := r.settings
+func (s *settings) host(ctx context.Context) *agents.Host {
+	home, _ := os.UserHomeDir()
+	host := &agents.Host{
+		Hidden: slices.Concat(s.private, s.Checkouts, []string{s.StateDir, home}), Secrets: secretNames,
+		Scrubber: secret.NewScrubber(s.known()...), Version: version(),
+	}
+	host.Sandbox, host.NoSandbox = sandbox.Probe(ctx)
+	return host
+}
+
+func (s *settings) workspaces() workspace.Options {
 	opts := workspace.Options{
-		Dir: dir.Path, GitHubToken: string(s.secrets[githubToken]), Private: slices.Concat(s.private, s.Checkouts, []string{s.StateDir}), Log: r.Log,
+		GitHubToken: string(s.secrets[githubToken]), Private: slices.Concat(s.private, s.Checkouts, []string{s.StateDir}),
 		MaxAge: s.Retention.Workspace.Duration, MaxBytes: int64(s.Limits.MaxDiskGB * 1e9),
 	}
 	for name, repo := range s.Repos {
 		opts.Repos = append(opts.Repos, workspace.Repo{Name: name, Path: repo.Path, URL: repo.URL, Branch: repo.Branch})
 	}
+	return opts
+}
+
+func (r *replica) openRepos(ctx context.Context, dir *state.Dir) error {
+	s, opts := r.settings, r.settings.workspaces()
+	opts.Dir, opts.Log = dir.Path, r.Log
 	var err error
 	r.Workspaces, err = workspace.Open(ctx, opts)
 	if bad, ok := errors.AsType[*workspace.RepoError](err); ok {
-		return s.blameRepo(bad.Name, bad.Err)
+		return s.BlameRepo(bad.Name, bad.Err)
 	}
 	if err != nil {
 		return err
 	}
 	for _, repo := range opts.Repos {
 		r.Log.Info("fetching", "repo", repo.Name)
-		if err := r.Workspaces.Sync(ctx, repo.Name); errors.Is(err, workspace.ErrStale) {
+		done := progress.Show("Fetching " + repo.Name)
+		err := r.Workspaces.Sync(ctx, repo.Name)
+		done()
+		if errors.Is(err, workspace.ErrStale) {
 			r.Log.Warn("cannot fetch", "repo", repo.Name, "error", err)
 		} else if err != nil {
-			return s.blameRepo(repo.Name, err)
+			return s.BlameRepo(repo.Name, err)
 		}
 	}
 	return nil
@@ -137,7 +152,10 @@ func (r *replica) probeAgents(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(repo.Agent.Probe(ctx, ws, r.Log), r.Workspaces.Remove(ctx, probe)); err != nil {
+		done := progress.Show("Starting " + repo.Agent.Name)
+		err = repo.Agent.Probe(ctx, ws, r.Log)
+		done()
+		if err := errors.Join(err, r.Workspaces.Remove(ctx, probe)); err != nil {
 			return err
 		}
 	}

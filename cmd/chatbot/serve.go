@@ -13,6 +13,8 @@ import (
 	"chatbot/internal/state"
 )
 
+var errNoRepo = errors.New("there is no repository to ask about: run `chatbot init`, or add --repo with a path or URL, or a [repos.<name>] table to the config")
+
 func serveCommand() *cobra.Command {
 	var o options
 	cmd := &cobra.Command{
@@ -20,7 +22,8 @@ func serveCommand() *cobra.Command {
 		Short: "Run the gateway",
 		Long: `Run the gateway, on each platform whose tokens are set.
 
-Secrets come from the environment, or from the file that <NAME>_FILE names:
+Secrets come from the environment, from the file that <NAME>_FILE names, or else
+from the secrets file that "chatbot init" writes beside the config:
   SLACK_BOT_TOKEN, SLACK_APP_TOKEN   turn Slack on
   DISCORD_BOT_TOKEN                  turns Discord on
   REDIS_URL                          keeps threads in Redis, and not in a local file
@@ -41,7 +44,7 @@ Secrets come from the environment, or from the file that <NAME>_FILE names:
 		},
 	}
 	o.addRunFlags(cmd)
-	cmd.Flags().StringSliceVar(&o.Allow, "allow", nil, "the `id` of someone who may ask, such as slack:U123; repeat it for more")
+	o.addAllowFlag(cmd)
 	return cmd
 }
 
@@ -53,7 +56,7 @@ func serve(ctx, interrupted context.Context, o *options) error {
 	policy, policyErr := s.Policy(idParsers())
 	names, platformErr := s.enabled()
 	if len(s.Repos) == 0 {
-		err = errors.New("there is no repository to ask about: add --repo with a path or URL, or a [repos.<name>] table to the config")
+		err = errNoRepo
 	}
 	if err := errors.Join(err, policyErr, platformErr); err != nil {
 		return err

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +18,7 @@ import (
 	"chatbot/internal/sandbox"
 	"chatbot/internal/secret"
 	"chatbot/sessions"
+	"chatbot/sessions/redisstore"
 )
 
 // The gateway's secrets.
@@ -35,13 +39,21 @@ type options struct {
 }
 
 func (o *options) addConfigFlag(cmd *cobra.Command) {
-	cmd.PersistentFlags().StringVar(&o.Config, "config", "", "the config `file` (default: chatbot.toml, if there is one here)")
+	cmd.PersistentFlags().StringVar(&o.Config, "config", "", "the config `file` (default: chatbot.toml here, or else in ~/.config/chatbot)")
 }
 
-func (o *options) addRunFlags(cmd *cobra.Command) {
+func (o *options) addAllowFlag(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVar(&o.Allow, "allow", nil, "the `id` of someone who may ask, such as slack:U123; repeat it for more")
+}
+
+func (o *options) addChoiceFlags(cmd *cobra.Command) {
 	o.addConfigFlag(cmd)
 	cmd.Flags().StringVar(&o.Repo, "repo", "", "the repository to ask about, as a `path or URL`, in place of the config's")
 	cmd.Flags().StringVar(&o.Agent, "agent", "", "the agent, as a `name or command` (default: anvil)")
+}
+
+func (o *options) addRunFlags(cmd *cobra.Command) {
+	o.addChoiceFlags(cmd)
 	cmd.Flags().StringVar(&o.logLevel, "log-level", "info", "the least `level` to log: debug, info, warn or error")
 	cmd.Flags().StringVar(&o.logFormat, "log-format", "text", "the log's `format`: text or json")
 }
@@ -65,55 +77,52 @@ func (o *options) logger(w io.Writer) (*slog.Logger, error) {
 type settings struct {
 	*config.Config
 	secrets map[string]secret.Secret
+	// filed is what the secrets file has, even where the environment won.
+	filed map[string]secret.Secret
 	// private lists the files that no agent may see.
 	private []string
 }
 
 func (o *options) load() (*settings, error) {
-	if err := sandbox.Harden(); err != nil {
-		return nil, fmt.Errorf("hide this process's secrets from its children: %w", err)
-	}
 	cfg, err := config.Load(o.Flags)
 	if err != nil {
 		return nil, err
 	}
-	s := &settings{Config: cfg, secrets: map[string]secret.Secret{}}
-	files := []string{cfg.File()}
+	return withSecrets(cfg, cfg.File())
+}
+
+// withSecrets returns, even with an error, all that it could read.
+func withSecrets(cfg *config.Config, configFile string) (*settings, error) {
+	filed, err := secret.ReadFile(config.SecretsFile(configFile), secretNames)
+	errs := []error{err}
+	if err := sandbox.Harden(); err != nil {
+		errs = append(errs, fmt.Errorf("hide this process's secrets from its children: %w", err))
+	}
+	s := &settings{Config: cfg, secrets: map[string]secret.Secret{}, filed: filed}
+	files := []string{configFile, config.SecretsFile(configFile), config.SecretsFile(config.UserFile())}
 	for _, name := range secretNames {
-		var file string
-		if s.secrets[name], file, err = secret.Take(name); err != nil {
-			return nil, err
-		}
-		files = append(files, file)
+		value, file, err := secret.Take(name)
+		s.secrets[name], files, errs = cmp.Or(value, filed[name]), append(files, file), append(errs, err)
 	}
 	for _, file := range files {
 		if path, err := filepath.Abs(file); file != "" && err == nil {
 			s.private = append(s.private, path)
 		}
 	}
-	return s, nil
+	return s, errors.Join(errs...)
 }
 
 func (s *settings) retention() sessions.Retention {
 	return sessions.Retention{Transcript: s.Retention.Transcript.Duration, Audit: s.Retention.Audit.Duration}
 }
 
-// blameRepo points at the line of a repo that its error is most likely about.
-func (s *settings) blameRepo(name string, err error) error {
-	key := "url"
-	if repo := s.Repos[name]; repo.Branch != "" && strings.Contains(err.Error(), "branch") {
-		key = "branch"
-	} else if repo.Path != "" {
-		key = "path"
-	}
-	return s.Blame("repos."+name+"."+key, err)
-}
-
 // known lists every secret value that the settings lead to.
 func (s *settings) known() []secret.Secret {
-	var values []secret.Secret
-	for _, value := range s.secrets {
-		values = append(values, value)
+	values := slices.AppendSeq(slices.Collect(maps.Values(s.secrets)), maps.Values(s.filed))
+	for _, url := range []secret.Secret{s.secrets[redisURL], s.filed[redisURL]} {
+		for _, password := range redisstore.Passwords(string(url)) {
+			values = append(values, secret.Secret(password))
+		}
 	}
 	for _, repo := range s.Repos {
 		if strings.HasPrefix(repo.URL, "http") && strings.Contains(repo.URL, "@") {

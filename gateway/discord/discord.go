@@ -41,6 +41,7 @@ type Platform struct {
 	log       *slog.Logger
 	rest      *rest
 	self, app snowflake
+	username  string
 
 	channels *gateway.Cache[snowflake, channel]
 	members  *gateway.Cache[membership, member]
@@ -62,6 +63,9 @@ func New(ctx context.Context, cfg Config) (*Platform, error) {
 	if cfg.Token == "" || strings.ContainsFunc(cfg.Token, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }) {
 		return nil, errors.New("DISCORD_BOT_TOKEN is empty, or holds spaces or other characters that no token has; " + tokenCure)
 	}
+	if strings.HasPrefix(cfg.Token, "xox") || strings.HasPrefix(cfg.Token, "xapp-") { // which Discord must not be shown
+		return nil, errors.New("DISCORD_BOT_TOKEN holds a Slack token, so the two may be swapped; " + tokenCure)
+	}
 	if cfg.Transport == nil {
 		cfg.Transport = http.DefaultTransport.(*http.Transport)
 	}
@@ -74,7 +78,7 @@ func New(ctx context.Context, cfg Config) (*Platform, error) {
 		opened:   gateway.NewCache[snowflake, snowflake](10_000, 24*time.Hour),
 	}
 	// The two ids differ for old applications.
-	var self, app struct{ ID snowflake }
+	var self, app user
 	err := p.rest.patiently(ctx, get("/users/@me"), &self)
 	if err == nil {
 		err = p.rest.patiently(ctx, get("/applications/@me"), &app)
@@ -85,9 +89,12 @@ func New(ctx context.Context, cfg Config) (*Platform, error) {
 	if err != nil {
 		return nil, fmt.Errorf("could not check DISCORD_BOT_TOKEN (see that this machine can reach discord.com, through HTTPS_PROXY if need be): %w", err)
 	}
-	p.self, p.app = self.ID, app.ID
+	p.self, p.app, p.username = self.ID, app.ID, self.Username
 	return p, nil
 }
+
+// Who names the bot.
+func (p *Platform) Who() string { return "@" + p.username }
 
 func bareToken(token string) string {
 	return strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(token), "Bot "))

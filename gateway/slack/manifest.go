@@ -1,9 +1,12 @@
 package slack
 
 import (
+	"bytes"
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"net/url"
+	"strings"
 )
 
 //go:embed manifest.json
@@ -11,6 +14,19 @@ var manifest string
 
 // Manifest is the app's definition, ready to paste into Slack's "Create New App".
 func Manifest() string { return manifest }
+
+// Guide tells an operator how to create the app, by a link that holds the manifest.
+func Guide() string {
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, []byte(manifest)) // it is ours, and tested
+	return `1. Open this link, pick your workspace and create the app:
+
+https://api.slack.com/apps?new_app=1&manifest_json=` + strings.ReplaceAll(url.QueryEscape(compact.String()), "+", "%20") + `
+
+2. Under Basic Information, App-Level Tokens, generate a token with the scope
+   connections:write. That is the app token.
+3. Under OAuth & Permissions, install the app. That shows the bot token.`
+}
 
 // manifestScopes lists the scopes that every installation needs.
 func manifestScopes() ([]string, error) {

@@ -36,9 +36,16 @@ var tokenFaults = map[string]string{
 	"missing_scope":          "lacks a scope",
 }
 
+var errSwapped = errors.New("SLACK_BOT_TOKEN and SLACK_APP_TOKEN are swapped: the bot token starts with xoxb-, the app token with xapp-")
+
+// Swapped reports whether each token has the other's form.
+func Swapped(bot, app string) bool {
+	return strings.HasPrefix(bot, appToken.prefix) && strings.HasPrefix(app, botToken.prefix)
+}
+
 func checkTokenForms(bot, app string) error {
-	if strings.HasPrefix(bot, appToken.prefix) && strings.HasPrefix(app, botToken.prefix) {
-		return errors.New("SLACK_BOT_TOKEN and SLACK_APP_TOKEN are swapped: the bot token starts with xoxb-, the app token with xapp-")
+	if Swapped(bot, app) {
+		return errSwapped
 	}
 	return errors.Join(botToken.checkForm(bot), appToken.checkForm(app))
 }
@@ -76,29 +83,46 @@ func (t token) unchecked(err error) error {
 
 // signIn learns who the bot is, and finds now what would otherwise fail at the first message.
 func (p *Platform) signIn(ctx context.Context) error {
-	self, err := p.api.AuthTestContext(ctx)
-	if err != nil {
-		return botToken.unchecked(err)
-	}
-	p.self = *self
-	if err := p.checkScopes(self.Header.Get("X-OAuth-Scopes")); err != nil {
+	if err := p.identify(ctx); err != nil {
 		return err
 	}
-	// Limits are counted per app, so to be limited the token was recognised.
-	_, _, err = p.api.StartSocketModeContext(ctx)
-	if _, limited := errors.AsType[*slackapi.RateLimitedError](err); err != nil && !limited {
-		return appToken.unchecked(err)
+	if err := p.checkScopes(); err != nil {
+		return err
+	}
+	if err := p.checkAppToken(ctx); err != nil {
+		return err
 	}
 	for _, group := range p.groups {
 		// Any other failure may pass, and refuses access while it lasts.
 		if _, err := p.members.get(ctx, bare(group)); codeOf(err) == "no_such_subteam" {
-			return fmt.Errorf("the workspace %s has no user group %s: copy the group's id from its profile in Slack", self.Team, group)
+			return fmt.Errorf("the workspace %s has no user group %s: copy the group's id from its profile in Slack", p.self.Team, group)
 		}
 	}
 	return nil
 }
 
-func (p *Platform) checkScopes(header string) error {
+func (p *Platform) identify(ctx context.Context) error {
+	self, err := p.api.AuthTestContext(ctx)
+	if err != nil {
+		return botToken.unchecked(err)
+	}
+	p.self = *self
+	return nil
+}
+
+func (p *Platform) checkAppToken(ctx context.Context) error {
+	// Limits are counted per app, so to be limited the token was recognised.
+	_, _, err := p.api.StartSocketModeContext(ctx)
+	if _, limited := errors.AsType[*slackapi.RateLimitedError](err); err != nil && !limited {
+		return appToken.unchecked(err)
+	}
+	return nil
+}
+
+func (p *Platform) grantedScopes() string { return p.self.Header.Get("X-OAuth-Scopes") }
+
+func (p *Platform) checkScopes() error {
+	header := p.grantedScopes()
 	needed, err := manifestScopes()
 	if err != nil || header == "" {
 		return err

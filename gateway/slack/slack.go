@@ -53,6 +53,14 @@ func New(ctx context.Context, cfg Config) (*Platform, error) {
 	if err := checkTokenForms(cfg.BotToken, cfg.AppToken); err != nil {
 		return nil, err
 	}
+	p := newPlatform(cfg)
+	if err := p.signIn(ctx); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func newPlatform(cfg Config) *Platform {
 	transport := cmp.Or(cfg.Transport, defaultTransport())
 	p := &Platform{patience: defaultPatience, dialer: dialerLike(transport), log: cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))}
 	p.web = newWebClient(transport, cfg.BotToken, p.log)
@@ -64,10 +72,7 @@ func New(ctx context.Context, cfg Config) (*Platform, error) {
 			p.groups = append(p.groups, group)
 		}
 	}
-	if err := p.signIn(ctx); err != nil {
-		return nil, err
-	}
-	return p, nil
+	return p
 }
 
 func defaultTransport() *http.Transport {

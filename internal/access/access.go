@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"chatbot/gateway"
+	"chatbot/internal/checkup"
 	"chatbot/internal/ids"
 )
 
@@ -113,4 +114,17 @@ func (l List) on(platform ids.Platform) List {
 
 func only[ID ids.User | ids.Group | ids.Channel](all []ID, platform ids.Platform) []ID {
 	return slices.DeleteFunc(slices.Clone(all), func(id ID) bool { return ids.PlatformOf(id) != platform })
+}
+
+// Listed is every id of one platform that the policy names.
+func (p *Policy) Listed(platform ids.Platform) checkup.Listed {
+	users, channels := slices.Concat(p.Users.Users, p.Approvers.Users, p.Admins.Users), p.Channels
+	for _, tied := range p.Repos {
+		channels = slices.Concat(channels, tied)
+	}
+	return checkup.Listed{
+		Users:    slices.Compact(slices.Sorted(slices.Values(only(users, platform)))),
+		Groups:   p.Groups(platform),
+		Channels: slices.Compact(slices.Sorted(slices.Values(only(channels, platform)))),
+	}
 }

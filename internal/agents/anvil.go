@@ -39,7 +39,8 @@ var anvil = Profile{
 	Read:    readAnvil,
 	Failure: anvilFailure,
 
-	Commands: []string{"context", "compact"},
+	Commands:    []string{"context", "compact"},
+	ListsModels: true,
 
 	Diffs: anvilDiffs,
 }

@@ -94,7 +94,12 @@ func (a *Agent) Probe(ctx context.Context, ws *workspace.Workspace, log *slog.Lo
 		return a.blame(".command", err)
 	}
 	defer p.Close()
-	err = p.Capabilities().CheckMCP(a.servers)
+	return p.checkServers()
+}
+
+func (p *Process) checkServers() error {
+	a := p.Agent
+	err := p.Capabilities().CheckMCP(a.servers)
 	if lacking, ok := errors.AsType[*acp.TransportError](err); ok {
 		return a.blame(".mcp."+lacking.Server, fmt.Errorf("%w: use a transport that %s has, such as a command", err, a.Name))
 	}

@@ -33,6 +33,8 @@ type Profile struct {
 	SessionFiles []string
 	// Rooted is set if they work only where the checkout has the same path.
 	Rooted bool
+	// ListsModels is set if it has a model option whenever it has a provider.
+	ListsModels bool
 	// NoMCP is set if it connects to no server, though it takes them.
 	NoMCP bool
 

@@ -14,33 +14,35 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
-const (
-	// defaultFile is read from the working directory, if it is there.
-	defaultFile  = "chatbot.toml"
-	defaultAgent = "anvil"
-)
+// DefaultAgent answers if no other is named.
+const DefaultAgent = "anvil"
 
 // Flags are the settings of the command line. Repo and Agent stand in for all
 // those of the file, and Allow adds to its users.
 type Flags struct {
 	Config, Repo, Agent string
 	Allow               []string
-	// DefaultRepo is used if neither Repo nor the file names one.
+	// DefaultRepo is used if neither Repo nor the file names one, and in place of
+	// those of a user's file that nobody asked for.
 	DefaultRepo string
 }
 
 // Load reads the file, if any, applies the flags, and makes every path absolute.
 // Afterwards each repo names an agent that is in Agents.
 func Load(flags Flags) (*Config, error) {
-	c := defaults()
-	c.source = source{file: flags.Config, places: map[string]string{}}
-	if _, err := os.Stat(defaultFile); err == nil && flags.Config == "" {
-		// A config can run any program, and a repository's content is trusted with nothing.
-		if _, err := os.Stat(".git"); err == nil || flags.Repo != "" && sameFile(flags.Repo, ".") {
-			return nil, fmt.Errorf("%s here may have come with the repository, so it is not read unasked: if it is yours, add --config %[1]s", defaultFile)
-		}
-		c.source.file = defaultFile
+	file, err := Find(flags)
+	if err != nil {
+		return nil, err
 	}
+	return loadFile(file, flags)
+}
+
+// FromFlags is [Load] with no file.
+func FromFlags(flags Flags) (*Config, error) { return loadFile("", flags) }
+
+func loadFile(file string, flags Flags) (*Config, error) {
+	c := defaults()
+	c.source = source{file: file, places: map[string]string{}}
 	if c.source.file != "" {
 		if err := c.read(); err != nil {
 			return nil, err
@@ -57,7 +59,7 @@ func Load(flags Flags) (*Config, error) {
 		c.Access.Users = append(c.Access.Users, id)
 		c.source.note("access.users="+id, "--allow")
 	}
-	if len(c.Repos) == 0 {
+	if len(c.Repos) == 0 || flags.Config == "" && file == UserFile() {
 		flags.Repo = cmp.Or(flags.Repo, flags.DefaultRepo)
 	}
 	if err := c.useRepo(flags.Repo); err != nil {
@@ -190,7 +192,7 @@ func (c *Config) useAgent(flag string) error {
 		c.Repos[key] = repo
 	}
 	if len(c.Agents) == 0 {
-		c.Agents[defaultAgent] = Agent{}
+		c.Agents[DefaultAgent] = Agent{}
 	}
 	for key, repo := range c.Repos {
 		if repo.Agent == "" && len(c.Agents) == 1 {

@@ -42,6 +42,17 @@ func (c *Config) Blame(key string, err error) error {
 	return err
 }
 
+// BlameRepo points at the line of a repo that its error is most likely about.
+func (c *Config) BlameRepo(name string, err error) error {
+	key := "url"
+	if repo := c.Repos[name]; repo.Branch != "" && strings.Contains(err.Error(), "branch") {
+		key = "branch"
+	} else if repo.Path != "" {
+		key = "path"
+	}
+	return c.Blame("repos."+name+"."+key, err)
+}
+
 // parents returns "a.b.c", "a.b" and "a".
 func parents(key string) []string {
 	if i := strings.LastIndexByte(key, '.'); i >= 0 {
@@ -118,7 +129,7 @@ func describe(t reflect.Type) string {
 func cureForKey(key []string) string {
 	last := strings.ToLower(key[len(key)-1])
 	if strings.Contains(last, "token") || strings.Contains(last, "redis") {
-		return "secrets come from the environment, such as SLACK_BOT_TOKEN and REDIS_URL"
+		return "secrets come from the environment or the secrets file, as SLACK_BOT_TOKEN or REDIS_URL"
 	}
 	known := keysOf(typeAt(key[:len(key)-1]))
 	if near := spell.Nearest(last, known, 2); near != "" {

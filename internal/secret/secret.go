@@ -42,5 +42,10 @@ func Take(name string) (value Secret, file string, err error) {
 			return "", "", fmt.Errorf("%s_FILE: %s is empty", name, file)
 		}
 	}
-	return Secret(strings.Trim(text, " \t\r\n\ufeff\"'“”‘’")), file, os.Unsetenv(name)
+	return Clean(text), file, os.Unsetenv(name)
+}
+
+// Clean strips what copying and saving put around a secret.
+func Clean(text string) Secret {
+	return Secret(strings.Trim(text, " \t\r\n\u00a0\u200b\ufeff\"'“”‘’"))
 }

@@ -101,6 +101,8 @@ func (s *Sim) channelJSON(c *channel) object {
 	if c.parent != nil {
 		o["parent_id"], o["thread_metadata"] = str(c.parent.id), object{"archived": c.archived, "locked": c.locked}
 		o["owner_id"] = str(c.owner.id)
+	} else if c.kind != dmChannel {
+		o["permission_overwrites"] = s.overwrites(c)
 	}
 	return o
 }

@@ -25,8 +25,9 @@ type route struct {
 
 var routeTable = []route{
 	{"GET", "/users/@me", "get-self", func(s *Sim, _ *request) answer { return ok(s.bot.json()) }},
-	{"GET", "/applications/@me", "get-application", func(s *Sim, _ *request) answer { return ok(object{"id": str(s.app)}) }},
-	{"GET", "/users/@me/guilds", "list-guilds", func(s *Sim, _ *request) answer { return ok([]object{{"id": str(s.guild)}}) }},
+	{"GET", "/applications/@me", "get-application", (*Sim).getApplication},
+	{"GET", "/users/@me/guilds", "list-guilds", (*Sim).listGuilds},
+	{"GET", "/guilds/{guild_id}/roles", "list-roles", (*Sim).listRoles},
 	{"GET", "/users/{user_id}", "get-user", (*Sim).getUser},
 	{"GET", "/guilds/{guild_id}/members/{user_id}", "get-member", (*Sim).getMember},
 	{"GET", "/gateway/bot", "get-gateway", (*Sim).getGateway},

@@ -24,6 +24,10 @@ import (
 type Options struct {
 	// NoMessageContent turns the portal's switch for that intent off.
 	NoMessageContent bool
+	// PublicBot and InteractionsURL are as in the portal, and Uninvited has the bot list
+	// no guild. They change only what Discord says of the application.
+	PublicBot, Uninvited bool
+	InteractionsURL      string
 	// Speedup divides every rate limit's window. Unlimited lifts them all.
 	Speedup   int
 	Unlimited bool
@@ -99,6 +103,7 @@ func New(t testing.TB, net *simtest.Network, opts Options) *Sim {
 	s.guild, s.botRole = s.newID(), s.newID()
 	s.roles[s.guild], s.roles[s.botRole] = "@everyone", "anvil"
 	s.bot = s.addUser("anvil", true)
+	s.bot.roles = []string{str(s.botRole)}
 	s.app = s.newID() // unlike a new application's, so that a client cannot mix the two up
 	s.token = base64.RawURLEncoding.EncodeToString([]byte(str(s.bot.id))) + ".simulated.not-a-real-token"
 

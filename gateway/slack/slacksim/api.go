@@ -79,6 +79,7 @@ var methods = map[string]method{
 	"conversations.history":        {(*Sim).history, "", 50, 50, ""},
 	"conversations.replies":        {(*Sim).replies, "", 50, 50, ""},
 	"users.info":                   {(*Sim).userInfo, "users:read", 100, 100, ""},
+	"users.conversations":          {(*Sim).ownChannels, "", 50, 50, ""},
 	"usergroups.users.list":        {(*Sim).groupMembers, "usergroups:read", 20, 20, ""},
 }
 

@@ -1,6 +1,8 @@
 package slacksim
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,6 +58,26 @@ func (s *Sim) conversationInfo(r *request) response {
 		"id": c.id, "name": c.name, "is_im": c.kind == direct, "is_private": c.kind == private, "is_member": c.member,
 		"is_archived": c.archived, "is_shared": c.shared, "is_ext_shared": c.shared,
 	}})
+}
+
+// ownChannels lists the channels that the bot is in. Each type needs its own scope.
+func (s *Sim) ownChannels(r *request) response {
+	found := []object{}
+	for name := range strings.SplitSeq(cmp.Or(r.arg("types"), "public_channel"), ",") {
+		wanted, ok := map[string]kind{"public_channel": public, "private_channel": private, "im": direct}[name]
+		if !ok {
+			return s.reject(r, "invalid_types", name)
+		}
+		if scope := string(wanted) + ":read"; !s.app.may(scope) {
+			return s.missingScope(scope)
+		}
+		for _, id := range slices.Sorted(maps.Keys(s.channels)) {
+			if c := s.channels[id]; c.kind == wanted && c.member && (!c.archived || !r.flag("exclude_archived")) {
+				found = append(found, object{"id": c.id, "name": c.name})
+			}
+		}
+	}
+	return success(object{"channels": found})
 }
 
 // history gives the top level, newest first.

@@ -1,0 +1,121 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"chatbot/acp"
+	"chatbot/internal/agents"
+	"chatbot/internal/checkup"
+	"chatbot/internal/config"
+	"chatbot/internal/workspace"
+	"chatbot/sessions"
+)
+
+// StateDir checks that a gateway could write there, without making it.
+func StateDir(cfg *config.Config) (found checkup.Findings) {
+	dir := cfg.StateDir
+	err := unix.Access(dir+"/.", unix.W_OK)
+	for errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+		err = unix.Access(dir+"/.", unix.W_OK)
+	}
+	if err != nil {
+		err = cfg.Blame("state_dir", fmt.Errorf("%s: %w: set state_dir to a directory that this user can write to", dir, err))
+	}
+	found.Judge(err, "%s can be written", cfg.StateDir)
+	return found
+}
+
+// Sandbox fails a host with none, unless it can have none or no agent wants one.
+func Sandbox(cfg *config.Config, host *agents.Host) (found checkup.Findings) {
+	wanted := len(cfg.Repos) == 0
+	for _, repo := range cfg.Repos {
+		wanted = wanted || !strings.EqualFold(cfg.Agents[repo.Agent].Sandbox, "off")
+	}
+	switch {
+	case host.NoSandbox == nil:
+		found.Pass("bubblewrap works")
+	case wanted && runtime.GOOS == "linux":
+		found.Fail(`%v. To do without, set sandbox = "off" for each agent`, host.NoSandbox)
+	default:
+		found.Warn("%v", host.NoSandbox)
+	}
+	return found
+}
+
+// Repos clones each repo and starts its agent there, in a directory of its own
+// and not in opts.Dir, which a running gateway may have.
+func (r *Report) Repos(ctx context.Context, cfg *config.Config, host *agents.Host, opts workspace.Options) {
+	host.Tag = sessions.NewID()
+	defer func() { _ = acp.Reap(host.Tag) }() // whatever is left ends with its sandbox, or was never ours to end
+	for _, name := range slices.Sorted(maps.Keys(cfg.Repos)) {
+		if ctx.Err() != nil {
+			return
+		}
+		one, alone := *cfg, opts
+		one.Repos = map[string]config.Repo{name: cfg.Repos[name]}
+		alone.Repos = slices.DeleteFunc(slices.Clone(opts.Repos), func(repo workspace.Repo) bool { return repo.Name != name })
+		fmt.Fprintf(r.Out, "Repo %s, with the agent %s\n", name, cfg.Repos[name].Agent)
+		r.repo(ctx, &one, host, alone)
+	}
+}
+
+// repo takes settings that have only one.
+func (r *Report) repo(ctx context.Context, cfg *config.Config, host *agents.Host, opts workspace.Options) {
+	name := opts.Repos[0].Name
+	var ws *workspace.Workspace
+	scratch, err := os.MkdirTemp("", "chatbot-doctor-")
+	defer os.RemoveAll(scratch)
+	r.step(ctx, "Cloning "+name, func() (found checkup.Findings) {
+		if err != nil {
+			found.Fail("%v: set TMPDIR to a writable folder", err)
+			return found
+		}
+		opts.Dir = filepath.Join(scratch, "state")
+		switch ws, err = clone(ctx, opts); {
+		case err != nil:
+			found.Fail("%v", cfg.BlameRepo(name, err))
+			// The agent can still be tried, in an empty folder.
+			opts.Repos = []workspace.Repo{{Name: name, Path: filepath.Join(scratch, "empty")}}
+			if os.Mkdir(opts.Repos[0].Path, 0o700) == nil {
+				ws, _ = clone(ctx, opts)
+			}
+		case ws.ReadOnly:
+			found.Warn("it has no commit, so threads get a read-only copy: to allow changes, commit its files with git")
+		default:
+			found.Pass("it can be cloned, at %.12s", ws.Commit)
+		}
+		return found
+	})
+	r.step(ctx, "Starting "+cfg.Repos[name].Agent+", which can take minutes the first time", func() (found checkup.Findings) {
+		loaded, err := agents.Load(cfg, host)
+		if err != nil {
+			found.Fail("%v", err)
+		} else if ws != nil {
+			found = loaded[name].Check(ctx, ws)
+		}
+		return found
+	})
+}
+
+func clone(ctx context.Context, opts workspace.Options) (*workspace.Workspace, error) {
+	m, err := workspace.Open(ctx, opts)
+	if bad, ok := errors.AsType[*workspace.RepoError](err); ok {
+		err = bad.Err
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m.Acquire(ctx, "doctor", opts.Repos[0].Name)
+}
