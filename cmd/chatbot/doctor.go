@@ -49,7 +49,7 @@ func examine(ctx context.Context, o *options) error {
 	policy, policyErr := s.Policy(idParsers())
 	names, platformErr := s.enabled()
 	host := s.host(ctx)
-	report := &doctor.Report{Out: host.Scrubber.Writer(os.Stdout)}
+	report := doctor.NewReport(host.Scrubber.Writer(os.Stdout))
 
 	report.Section(ctx, "Config", func() (found checkup.Findings) {
 		if configErr == nil && len(s.Repos) == 0 {

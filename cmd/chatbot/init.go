@@ -26,7 +26,7 @@ terminal it asks nothing, and takes the tokens from the environment.`,
 		Example: "  chatbot init\n  SLACK_BOT_TOKEN=… SLACK_APP_TOKEN=… chatbot init --no-input --repo . --allow slack:U123",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			s.Guided = !noInput && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd()))
+			s.Guided = !noInput && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd()))
 			for _, name := range secretNames {
 				if s.Given[name], _, err = secret.Take(name); err != nil {
 					return err

@@ -19,13 +19,14 @@ func Manifest() string { return manifest }
 func Guide() string {
 	var compact bytes.Buffer
 	_ = json.Compact(&compact, []byte(manifest)) // it is ours, and tested
+	query := strings.NewReplacer("+", "%20", "%3A", ":", "%2C", ",").Replace(url.QueryEscape(compact.String()))
 	return `1. Open this link, pick your workspace and create the app:
 
-https://api.slack.com/apps?new_app=1&manifest_json=` + strings.ReplaceAll(url.QueryEscape(compact.String()), "+", "%20") + `
+https://api.slack.com/apps?new_app=1&manifest_json=` + query + `
 
 2. Under Basic Information, App-Level Tokens, generate a token with the scope
-   connections:write. That is the app token.
-3. Under OAuth & Permissions, install the app. That shows the bot token.`
+   connections:write. That is SLACK_APP_TOKEN (xapp-…).
+3. Under OAuth & Permissions, install the app. That shows SLACK_BOT_TOKEN (xoxb-…).`
 }
 
 // manifestScopes lists the scopes that every installation needs.

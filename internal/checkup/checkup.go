@@ -3,19 +3,20 @@ package checkup
 
 import (
 	"fmt"
+	"strings"
 
 	"chatbot/internal/ids"
 )
 
-// Level is how bad a finding is.
-type Level int
+// Level is how bad a finding is, as the mark that shows it.
+type Level string
 
 // The levels.
 const (
-	Passed Level = iota
+	Passed Level = "✓"
 	// Warning is for what works, though maybe not as the operator expects.
-	Warning
-	Failed
+	Warning Level = "!"
+	Failed Level = "✗"
 )
 
 // Finding is one result. Unless it passed, its text gives the cause and then the cure.
@@ -47,7 +48,9 @@ func (f *Findings) Judge(err error, format string, args ...any) (passed bool) {
 }
 
 func (f *Findings) add(level Level, format string, args []any) {
-	*f = append(*f, Finding{level, fmt.Sprintf(format, args...)})
+	for line := range strings.Lines(fmt.Sprintf(format, args...)) { // joined errors have one each
+		*f = append(*f, Finding{level, strings.TrimSpace(line)})
+	}
 }
 
 // Listed is all that the operator's rules name on one platform.
@@ -55,4 +58,13 @@ type Listed struct {
 	Users    []ids.User
 	Groups   []ids.Group
 	Channels []ids.Channel
+}
+
+// String has a line for each finding, after its mark.
+func (f Findings) String() string {
+	var text strings.Builder
+	for _, finding := range f {
+		fmt.Fprintf(&text, "  %s %s\n", finding.Level, finding.Text)
+	}
+	return text.String()
 }

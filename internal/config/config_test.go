@@ -140,6 +140,7 @@ func TestAnotherSpellingDoesNotUntieARepo(t *testing.T) {
 func TestWhatMayBeSomeoneElsesIsNotTakenUnasked(t *testing.T) {
 	t.Chdir(t.TempDir())
 	t.Setenv("HOME", filepath.Join(t.TempDir(), "me"))
+	t.Setenv("XDG_CONFIG_HOME", "")
 	if _, err := Load(Flags{Repo: "~/.."}); err == nil || !strings.Contains(err.Error(), "home directory") {
 		t.Errorf("a folder that holds the home directory: %v", err)
 	}

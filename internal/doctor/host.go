@@ -66,7 +66,7 @@ func (r *Report) Repos(ctx context.Context, cfg *config.Config, host *agents.Hos
 		one, alone := *cfg, opts
 		one.Repos = map[string]config.Repo{name: cfg.Repos[name]}
 		alone.Repos = slices.DeleteFunc(slices.Clone(opts.Repos), func(repo workspace.Repo) bool { return repo.Name != name })
-		fmt.Fprintf(r.Out, "Repo %s, with the agent %s\n", name, cfg.Repos[name].Agent)
+		fmt.Fprintf(r.out, "Repo %s, with the agent %s\n", name, cfg.Repos[name].Agent)
 		r.repo(ctx, &one, host, alone)
 	}
 }

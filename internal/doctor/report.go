@@ -6,24 +6,24 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
 
 	"chatbot/internal/checkup"
 	"chatbot/internal/progress"
 )
 
-var marks = [...]string{checkup.Passed: "✓", checkup.Warning: "!", checkup.Failed: "✗"}
-
 // Report prints findings as they come, and counts them.
 type Report struct {
-	Out    io.Writer
-	counts [len(marks)]int
+	out    io.Writer
+	counts map[checkup.Level]int
 }
+
+// NewReport prints to out, which is to scrub secrets.
+func NewReport(out io.Writer) *Report { return &Report{out: out, counts: map[checkup.Level]int{}} }
 
 // Section runs some checks under a title.
 func (r *Report) Section(ctx context.Context, title string, check func() checkup.Findings) {
 	if ctx.Err() == nil {
-		fmt.Fprintln(r.Out, title)
+		fmt.Fprintln(r.out, title)
 		r.step(ctx, "Checking", check)
 	}
 }
@@ -36,11 +36,9 @@ func (r *Report) step(ctx context.Context, doing string, check func() checkup.Fi
 	if ctx.Err() != nil { // they say only that
 		return
 	}
+	fmt.Fprint(r.out, found)
 	for _, f := range found {
-		for line := range strings.Lines(f.Text) { // joined errors have one each
-			r.counts[f.Level]++
-			fmt.Fprintf(r.Out, "  %s %s\n", marks[f.Level], strings.TrimSpace(line))
-		}
+		r.counts[f.Level]++
 	}
 }
 
@@ -49,11 +47,11 @@ func (r *Report) Verdict(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	fmt.Fprintln(r.Out)
+	fmt.Fprintln(r.out)
 	tally := fmt.Sprintf("%d passed, %d to note, %d failed", r.counts[checkup.Passed], r.counts[checkup.Warning], r.counts[checkup.Failed])
 	if r.counts[checkup.Failed] > 0 {
-		return fmt.Errorf("%s: cure what is marked %s, and run this again", tally, marks[checkup.Failed])
+		return fmt.Errorf("%s: cure what is marked %s, and run this again", tally, checkup.Failed)
 	}
-	fmt.Fprintf(r.Out, "%s: ready for `chatbot serve`.\n", tally)
+	fmt.Fprintf(r.out, "%s: ready for `chatbot serve`.\n", tally)
 	return nil
 }

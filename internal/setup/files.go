@@ -30,7 +30,7 @@ func render(flags config.Flags, access config.Access, secretsFile string) ([]byt
 		Repos  map[string]repo  `toml:"repos"`
 		Access struct {
 			Users    []string `toml:"users" comment:"They may ask anywhere, and approve what their own questions lead to."`
-			Channels []string `toml:"channels" comment:"Everyone in these may ask there, read-only."`
+			Channels []string `toml:"channels" comment:"Everyone in these may ask there. That is read-only, unless you add approvers."`
 		} `toml:"access"`
 	}
 	for name, r := range cfg.Repos {
@@ -39,7 +39,7 @@ func render(flags config.Flags, access config.Access, secretsFile string) ([]byt
 	file.Access.Users, file.Access.Channels = access.Users, access.Channels
 	text, err := toml.Marshal(file)
 	// The library heads each table of tables with an empty one.
-	body := strings.NewReplacer("[agents]\n", "", "[repos]\n", "").Replace(string(text))
+	body := strings.NewReplacer("[agents]\n", "", "\n\n[repos]\n", "\n\n", "\n[repos]\n", "\n\n").Replace(string(text))
 	return fmt.Appendf(nil, "# The tokens are in %q, beside this file. After a change, run `chatbot doctor`.\n\n%s", secretsFile, body), err
 }
 

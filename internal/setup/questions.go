@@ -90,6 +90,9 @@ func askAgent(ctx context.Context, installed []string) (string, error) {
 		return name, err
 	}
 	return ask(ctx, question{title: "Which command starts it?", hint: "It must speak ACP, as in: my-agent --acp", check: func(text string) error {
+		if text == "" {
+			return errors.New("type the command, or stop with Ctrl-C")
+		}
 		return second(findAgent(text))
 	}})
 }
@@ -172,7 +175,7 @@ func (s *Setup) signIn(ctx context.Context, p Platform) error {
 		if err != nil && (!s.Guided || ctx.Err() != nil) {
 			return err
 		} else if err != nil {
-			s.say("✗ %v", err)
+			s.say("✗ %s", strings.ReplaceAll(err.Error(), "\n", "\n✗ "))
 			continue
 		}
 		for _, name := range p.Tokens {
@@ -196,7 +199,7 @@ func (s *Setup) askTokens(ctx context.Context, p Platform) error {
 			return nil
 		}}
 		if s.known[name] != "" {
-			q.hint += " Enter alone keeps the one that you gave before."
+			q.hint += " Enter alone keeps the one from before."
 		}
 		text, err := ask(ctx, q)
 		if err != nil {
