@@ -111,7 +111,7 @@ func TestTheGuidedFormAsksAgainForAWrongTokenAndShowsNone(t *testing.T) {
 	w := newWorld(t, setup{})
 	w.fromNothing()
 	cmd := w.command("init")
-	cmd.Dir, cmd.Env = w.repo, append(w.env, "TERM=xterm")
+	cmd.Dir, cmd.Env = w.repo, slices.Concat(w.env, []string{"TERM=xterm"})
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
 	w.must(err)
 	screen, copied := new(process), make(chan struct{})

@@ -26,7 +26,7 @@ func main() {
 	})
 	root.AddCommand(
 		initCommand(), doctorCommand(),
-		serveCommand(), chatCommand(), manifestCommand(), sessionsCommand(), auditCommand(),
+		serveCommand(), chatCommand(), manifestCommand(), sessionsCommand(), auditCommand(), migrateCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 			Run: func(*cobra.Command, []string) { fmt.Println("chatbot", version()) },

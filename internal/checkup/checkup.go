@@ -16,7 +16,7 @@ const (
 	Passed Level = "✓"
 	// Warning is for what works, though maybe not as the operator expects.
 	Warning Level = "!"
-	Failed Level = "✗"
+	Failed  Level = "✗"
 )
 
 // Finding is one result. Unless it passed, its text gives the cause and then the cure.

@@ -6,11 +6,14 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
 	"chatbot/internal/spell"
 )
+
+var lineEnd = regexp.MustCompile(`\r\n?|\n`)
 
 // ReadFile reads a file of NAME=value lines, in which only these names may stand. A
 // missing file is an empty one. Beside an error, it returns what it could read. No
@@ -32,7 +35,7 @@ func ReadFile(path string, names []string) (map[string]Secret, error) {
 	if strings.ContainsRune(text, 0) {
 		return values, errors.Join(append(errs, fmt.Errorf("%s is not UTF-8: save it as that", path))...)
 	}
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range lineEnd.Split(text, -1) {
 		if err := readLine(strings.TrimSpace(line), names, values); err != nil {
 			errs = append(errs, fmt.Errorf("%s:%d: %w", path, i+1, err))
 		}
@@ -53,8 +56,6 @@ func readLine(line string, names []string, into map[string]Secret) error {
 		return fmt.Errorf("write NAME=value, with one of the names %s. An agent's keys come from the environment", strings.Join(names, ", "))
 	case near != name:
 		return fmt.Errorf("unknown name: did you mean %s?", near)
-	case strings.ContainsRune(string(value), '\r'):
-		return errors.New("the lines end in a bare carriage return: save the file with Unix or Windows line ends")
 	case into[name] != "" && into[name] != value:
 		return fmt.Errorf("%s is set twice: remove one", name)
 	}
