@@ -111,7 +111,7 @@ func TestTheGuidedFormAsksAgainForAWrongTokenAndShowsNone(t *testing.T) {
 	w := newWorld(t, setup{})
 	w.fromNothing()
 	cmd := w.command("init")
-	cmd.Dir, cmd.Env = w.repo, slices.Concat(w.env, []string{"TERM=xterm"})
+	cmd.Dir = w.repo
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
 	w.must(err)
 	screen, copied := new(process), make(chan struct{})
@@ -136,7 +136,7 @@ func TestTheGuidedFormAsksAgainForAWrongTokenAndShowsNone(t *testing.T) {
 	} {
 		simtest.Await(t, screen, step[0], func() bool {
 			log := screen.log()
-			return strings.Contains(log[max(strings.LastIndex(log, "Paste"), 0):], step[0])
+			return strings.Contains(log[max(strings.LastIndex(log, "Paste"), 0):], step[0]) && strings.HasSuffix(log, "> ")
 		})
 		_, err := io.WriteString(terminal, step[1]+"\r")
 		w.must(err)

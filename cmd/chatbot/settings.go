@@ -17,8 +17,8 @@ import (
 	"chatbot/internal/config"
 	"chatbot/internal/sandbox"
 	"chatbot/internal/secret"
+	"chatbot/internal/state"
 	"chatbot/sessions"
-	"chatbot/sessions/redisstore"
 )
 
 // The gateway's secrets.
@@ -118,11 +118,9 @@ func (s *settings) retention() sessions.Retention {
 
 // known lists every secret value that the settings lead to.
 func (s *settings) known() []secret.Secret {
-	values := slices.AppendSeq(slices.Collect(maps.Values(s.secrets)), maps.Values(s.filed))
-	for _, url := range []secret.Secret{s.secrets[redisURL], s.filed[redisURL]} {
-		for _, password := range redisstore.Passwords(string(url)) {
-			values = append(values, secret.Secret(password))
-		}
+	var values []secret.Secret
+	for _, secrets := range []map[string]secret.Secret{s.secrets, s.filed} {
+		values = slices.Concat(values, slices.Collect(maps.Values(secrets)), state.RedisPasswords(secrets[redisURL]))
 	}
 	for _, repo := range s.Repos {
 		if strings.HasPrefix(repo.URL, "http") && strings.Contains(repo.URL, "@") {

@@ -18,12 +18,12 @@ import (
 	"chatbot/internal/secret"
 )
 
-func (s *Setup) chooseRepo(ctx context.Context) (err error) {
+func (s *Setup) chooseRepo() (err error) {
 	if s.Repo == "" {
 		if s.Repo = config.CheckoutOf("."); s.Guided {
-			s.Repo, err = ask(ctx, question{
+			s.Repo, err = ask(question{
 				title: "Which repository will people ask about?", hint: "A path or a URL. The agent works in clones, never in your checkout.",
-				answer: s.Repo, check: func(text string) error { return second(findRepo(text)) },
+				fallback: s.Repo, check: func(text string) error { return second(findRepo(text)) },
 			})
 		}
 	}
@@ -52,12 +52,12 @@ func findRepo(text string) (name string, err error) {
 	return "", errors.New("give the path or the URL of a repository")
 }
 
-func (s *Setup) chooseAgent(ctx context.Context) (err error) {
+func (s *Setup) chooseAgent() (err error) {
 	installed := agents.Installed()
 	switch {
 	case s.Agent != "":
 	case s.Guided:
-		s.Agent, err = askAgent(ctx, installed)
+		s.Agent, err = askAgent(installed)
 	case len(installed) > 0:
 		s.Agent = installed[0]
 	}
@@ -76,7 +76,7 @@ func (s *Setup) chooseAgent(ctx context.Context) (err error) {
 	return nil
 }
 
-func askAgent(ctx context.Context, installed []string) (string, error) {
+func askAgent(installed []string) (string, error) {
 	var choices []choice[string]
 	for _, name := range installed {
 		choices = append(choices, choice[string]{name, name})
@@ -85,11 +85,11 @@ func askAgent(ctx context.Context, installed []string) (string, error) {
 		choices = append(choices, choice[string]{config.DefaultAgent + " (not installed yet)", config.DefaultAgent})
 	}
 	choices = append(choices, choice[string]{"demo (built in: it only searches, and needs no account)", "demo"}, choice[string]{"Another command", ""})
-	name, err := choose(ctx, "Which agent will answer?", choices)
+	name, err := choose("Which agent will answer?", choices)
 	if name != "" || err != nil {
 		return name, err
 	}
-	return ask(ctx, question{title: "Which command starts it?", hint: "It must speak ACP, as in: my-agent --acp", check: func(text string) error {
+	return ask(question{title: "Which command starts it?", hint: "It must speak ACP, as in: my-agent --acp", check: func(text string) error {
 		if text == "" {
 			return errors.New("type the command, or stop with Ctrl-C")
 		}
@@ -119,7 +119,7 @@ func unflagged(err error) error {
 func second(_ string, err error) error { return err }
 
 // choosePlatforms takes, or offers first, those for which there are tokens.
-func (s *Setup) choosePlatforms(ctx context.Context) ([]Platform, error) {
+func (s *Setup) choosePlatforms() ([]Platform, error) {
 	var held []Platform
 	var tokens []string
 	offers := [][]Platform{}
@@ -144,7 +144,7 @@ func (s *Setup) choosePlatforms(ctx context.Context) ([]Platform, error) {
 			choices = append(choices, c)
 		}
 	}
-	i, err := choose(ctx, "Where will people ask?", choices)
+	i, err := choose("Where will people ask?", choices)
 	return offers[i], err
 }
 
@@ -159,10 +159,10 @@ func titleOf(platforms []Platform) string {
 // signIn asks for the tokens until they work.
 func (s *Setup) signIn(ctx context.Context, p Platform) error {
 	if s.Guided && s.known[p.Tokens[0]] == "" {
-		s.say("\nMake the %s app:\n\n%s\n", p.Title, p.Guide())
+		s.say("\nMake the %s app:\n\n%s", p.Title, p.Guide())
 	}
 	for {
-		if err := s.askTokens(ctx, p); err != nil {
+		if err := s.askTokens(p); err != nil {
 			return err
 		}
 		if t := p.Tokens; p.Swapped != nil && p.Swapped(string(s.known[t[0]]), string(s.known[t[1]])) {
@@ -187,7 +187,7 @@ func (s *Setup) signIn(ctx context.Context, p Platform) error {
 	}
 }
 
-func (s *Setup) askTokens(ctx context.Context, p Platform) error {
+func (s *Setup) askTokens(p Platform) error {
 	if !s.Guided {
 		return nil
 	}
@@ -201,7 +201,7 @@ func (s *Setup) askTokens(ctx context.Context, p Platform) error {
 		if s.known[name] != "" {
 			q.hint += " Enter alone keeps the one from before."
 		}
-		text, err := ask(ctx, q)
+		text, err := ask(q)
 		if err != nil {
 			return err
 		}
@@ -210,7 +210,7 @@ func (s *Setup) askTokens(ctx context.Context, p Platform) error {
 	return nil
 }
 
-func (s *Setup) choosePeople(ctx context.Context, chosen []Platform) (config.Access, error) {
+func (s *Setup) choosePeople(chosen []Platform) (config.Access, error) {
 	typed := strings.Join(s.Allow, ",")
 	if typed == "" && s.Guided {
 		hints := []string{"Ids of people, groups or whole channels, with commas between them. Your own is:"}
@@ -218,7 +218,7 @@ func (s *Setup) choosePeople(ctx context.Context, chosen []Platform) (config.Acc
 			hints = append(hints, "in "+p.Title+", under "+p.FindID)
 		}
 		var err error
-		typed, err = ask(ctx, question{title: "Who may use the bot?", hint: strings.Join(hints, "\n"), check: func(text string) error {
+		typed, err = ask(question{title: "Who may use the bot?", hint: strings.Join(hints, "\n"), check: func(text string) error {
 			_, err := s.parsePeople(text, chosen)
 			return err
 		}})

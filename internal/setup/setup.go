@@ -64,17 +64,17 @@ func (s *Setup) Run(ctx context.Context) error {
 		return err
 	}
 	secrets := config.SecretsFile(file)
-	if err := s.mayReplace(ctx, file, secrets); err != nil {
+	if err := s.mayReplace(file, secrets); err != nil {
 		return err
 	}
 	s.recall(secrets)
-	if err := s.chooseRepo(ctx); err != nil {
+	if err := s.chooseRepo(); err != nil {
 		return err
 	}
-	if err := s.chooseAgent(ctx); err != nil {
+	if err := s.chooseAgent(); err != nil {
 		return err
 	}
-	chosen, err := s.choosePlatforms(ctx)
+	chosen, err := s.choosePlatforms()
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (s *Setup) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	access, err := s.choosePeople(ctx, chosen)
+	access, err := s.choosePeople(chosen)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (s *Setup) target() (string, error) {
 	return file, err
 }
 
-func (s *Setup) mayReplace(ctx context.Context, files ...string) error {
+func (s *Setup) mayReplace(files ...string) error {
 	i := slices.IndexFunc(files, func(file string) bool {
 		_, err := os.Lstat(file)
 		return err == nil
@@ -129,7 +129,7 @@ func (s *Setup) mayReplace(ctx context.Context, files ...string) error {
 	if !s.Guided {
 		return fmt.Errorf("%s is there already: edit it, or add --force to replace it", files[i])
 	}
-	replace, err := choose(ctx, files[i]+" is there already.", []choice[bool]{{"Keep it, and stop", false}, {"Replace it, and the tokens beside it", true}})
+	replace, err := choose(files[i]+" is there already.", []choice[bool]{{"Keep it, and stop", false}, {"Replace it, and the tokens beside it", true}})
 	if err == nil && !replace {
 		return errStopped
 	}
