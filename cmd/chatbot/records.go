@@ -52,7 +52,7 @@ func sessionsCommand() *cobra.Command {
 		}
 		return err
 	}
-	listCmd := &cobra.Command{Use: "list", Short: "List the threads, latest first", Args: cobra.NoArgs, RunE: list}
+	listCmd := &cobra.Command{Use: "list", Short: "List the threads, latest first", Example: "  chatbot sessions list --all", Args: cobra.NoArgs, RunE: list}
 	cmd := &cobra.Command{
 		Use: "sessions", Short: "List, show, export and delete threads", Args: cobra.NoArgs, RunE: list,
 		Example: "  chatbot sessions\n  chatbot sessions export slack:C01:1767225600.000100 > thread.md",
@@ -63,7 +63,7 @@ func sessionsCommand() *cobra.Command {
 	}
 	ofThread := func(use, short string, run func(context.Context, *settings, *sessions.Store, *sessions.Thread, io.Writer) error) *cobra.Command {
 		return &cobra.Command{
-			Use: use + " THREAD", Short: short,
+			Use: use + " THREAD", Short: short, Example: "  chatbot sessions " + use + " slack:C01:1767225600.000100",
 			RunE: func(cmd *cobra.Command, args []string) error {
 				if len(args) != 1 {
 					return errors.New("name one thread, as `chatbot sessions` lists them")

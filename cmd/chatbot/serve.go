@@ -10,8 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"chatbot/internal/monitor"
 	"chatbot/internal/state"
 )
+
+var errNoRepo = errors.New("there is no repository to ask about: run `chatbot init`, or add --repo with a path or URL, or a [repos.<name>] table to the config")
 
 func serveCommand() *cobra.Command {
 	var o options
@@ -20,7 +23,8 @@ func serveCommand() *cobra.Command {
 		Short: "Run the gateway",
 		Long: `Run the gateway, on each platform whose tokens are set.
 
-Secrets come from the environment, or from the file that <NAME>_FILE names:
+Secrets come from the environment, from the file that <NAME>_FILE names, or else
+from the secrets file that "chatbot init" writes beside the config:
   SLACK_BOT_TOKEN, SLACK_APP_TOKEN   turn Slack on
   DISCORD_BOT_TOKEN                  turns Discord on
   REDIS_URL                          keeps threads in Redis, and not in a local file
@@ -41,7 +45,7 @@ Secrets come from the environment, or from the file that <NAME>_FILE names:
 		},
 	}
 	o.addRunFlags(cmd)
-	cmd.Flags().StringSliceVar(&o.Allow, "allow", nil, "the `id` of someone who may ask, such as slack:U123; repeat it for more")
+	o.addAllowFlag(cmd)
 	return cmd
 }
 
@@ -53,7 +57,7 @@ func serve(ctx, interrupted context.Context, o *options) error {
 	policy, policyErr := s.Policy(idParsers())
 	names, platformErr := s.enabled()
 	if len(s.Repos) == 0 {
-		err = errors.New("there is no repository to ask about: add --repo with a path or URL, or a [repos.<name>] table to the config")
+		err = errNoRepo
 	}
 	if err := errors.Join(err, policyErr, platformErr); err != nil {
 		return err
@@ -63,6 +67,13 @@ func serve(ctx, interrupted context.Context, o *options) error {
 		return s.Blame("state_dir", err)
 	}
 	defer dir.Close()
+	var watcher *monitor.Monitor
+	if s.Listen != "" {
+		if watcher, err = monitor.Listen(ctx, s.Listen); err != nil {
+			return s.Blame("listen", err)
+		}
+		defer watcher.Close()
+	}
 	r, err := assemble(ctx, o, s, dir, policy, false, os.Stderr)
 	if err != nil {
 		return err
@@ -76,6 +87,9 @@ func serve(ctx, interrupted context.Context, o *options) error {
 		if !policy.Admits(name) {
 			r.Log.Warn("nobody may ask on this platform: mention the bot to learn your id, then give it to --allow", "platform", name)
 		}
+	}
+	if watcher != nil {
+		watcher.Watch(ctx, &r.Replica)
 	}
 	overdue, expire := context.WithCancel(interrupted)
 	defer expire()

@@ -38,6 +38,7 @@ type Platform struct {
 	self     slackapi.AuthTestResponse
 	groups   []ids.Group
 	patience patience
+	presence gateway.Presence
 
 	users    *lookup[user]
 	channels *lookup[channel]
@@ -55,6 +56,14 @@ func New(ctx context.Context, cfg Config) (*Platform, error) {
 	if err := checkTokenForms(cfg.BotToken, cfg.AppToken); err != nil {
 		return nil, err
 	}
+	p := newPlatform(cfg)
+	if err := p.signIn(ctx); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func newPlatform(cfg Config) *Platform {
 	transport := cmp.Or(cfg.Transport, defaultTransport())
 	p := &Platform{patience: defaultPatience, dialer: dialerLike(transport), log: cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))}
 	p.web = newWebClient(transport, cfg.BotToken, p.log)
@@ -66,10 +75,7 @@ func New(ctx context.Context, cfg Config) (*Platform, error) {
 			p.groups = append(p.groups, group)
 		}
 	}
-	if err := p.signIn(ctx); err != nil {
-		return nil, err
-	}
-	return p, nil
+	return p
 }
 
 func defaultTransport() *http.Transport {
@@ -88,6 +94,9 @@ func dialerLike(transport *http.Transport) *websocket.Dialer {
 
 // Name is "slack".
 func (*Platform) Name() ids.Platform { return name }
+
+// Offline counts from the loss of a socket until Slack says hello on another.
+func (p *Platform) Offline() time.Duration { return p.presence.Offline() }
 
 // Limits describes Slack's pages and rate limits.
 func (*Platform) Limits() gateway.Limits {

@@ -4,6 +4,8 @@ package agents
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"time"
 
 	"chatbot/acp"
@@ -33,6 +35,8 @@ type Profile struct {
 	SessionFiles []string
 	// Rooted is set if they work only where the checkout has the same path.
 	Rooted bool
+	// ListsModels is set if it has a model option whenever it has a provider.
+	ListsModels bool
 	// NoMCP is set if it connects to no server, though it takes them.
 	NoMCP bool
 
@@ -100,4 +104,9 @@ var profiles = map[string]*Profile{
 	"claude":   &claude,
 	"demo":     &demo,
 	"plain":    {},
+}
+
+// Names lists the agents that need no table in the config.
+func Names() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(profiles)), func(name string) bool { return name == "plain" })
 }

@@ -44,7 +44,7 @@ func (s *sender) attempt(ctx, current context.Context, d *sessions.Delivery, p p
 	if err != nil {
 		return s.recover(ctx, current, d, p.step, err)
 	}
-	s.succeeded(started, p.text)
+	s.succeeded(d, started, p.text)
 	if p.call == gateway.CallEdit || p.call == gateway.CallEndStream {
 		return nil // repeating these is harmless: after a crash, a stream ends with no text
 	}
@@ -59,7 +59,8 @@ func (s *sender) attempt(ctx, current context.Context, d *sessions.Delivery, p p
 	})
 }
 
-func (s *sender) succeeded(started time.Time, text string) {
+func (s *sender) succeeded(d *sessions.Delivery, started time.Time, text string) {
+	s.Stopwatch.shown(s.Platform.Name(), d, len(text), started)
 	s.retries.Reset()
 	s.called, s.shown, s.failing = started, len(text), time.Time{}
 }

@@ -108,7 +108,7 @@ func (st *stream) start(ctx, current context.Context, d *sessions.Delivery, at i
 	switch {
 	case err == nil:
 		st.sent = body
-		s.succeeded(started, text)
+		s.succeeded(d, started, text)
 	case limited:
 		if err := s.obey(ctx, limit, gateway.CallStartStream); err != nil {
 			return err
@@ -229,7 +229,7 @@ func (st *stream) append(ctx context.Context, d *sessions.Delivery, at int) erro
 		return nil
 	}
 	st.sent += piece
-	s.succeeded(started, text)
+	s.succeeded(d, started, text)
 	return nil
 }
 
