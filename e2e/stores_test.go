@@ -90,25 +90,12 @@ func (w *world) fillDisk() (free func()) {
 	return func() { limit("unlimited") }
 }
 
-// cpuTime is what the gateway has used so far.
-func (w *world) cpuTime() time.Duration {
-	stat, err := os.ReadFile("/proc/" + strconv.Itoa(w.gateway.cmd.Process.Pid) + "/stat")
-	w.must(err)
-	var total time.Duration
-	for _, field := range strings.Fields(string(stat))[13:15] {
-		ticks, err := strconv.Atoi(field)
-		w.must(err)
-		total += time.Duration(ticks) * 10 * time.Millisecond
-	}
-	return total
-}
-
 func TestAFullDiskGrantsNothingAndLosesNothing(t *testing.T) {
 	onBoth(t, setup{}, func(w *world) {
 		thread := w.ask(script.Say("I will edit it."), script.Edit("a.txt", "x")).Thread
 		allow := w.button(thread, "Allow")
 		free := w.fillDisk()
-		filled, used := time.Now(), w.cpuTime()
+		filled, used := time.Now(), w.cpuTime(w.gateway)
 		w.told(w.ada, "try again", func() { w.Click(w.ada, allow) })
 		var unstored ids.Thread
 		ask := func() { unstored = w.ask(script.Say("stored at last")).Thread }
@@ -119,7 +106,7 @@ func TestAFullDiskGrantsNothingAndLosesNothing(t *testing.T) {
 		}
 		w.awaitLog(w.gateway, "lost touch with the store")
 		w.has(w.gateway.log(), "store.db", "file too large")
-		equal(w, "the gateway spins", w.cpuTime()-used > time.Since(filled)/4, false)
+		equal(w, "the gateway spins", w.cpuTime(w.gateway)-used > time.Since(filled)/4, false)
 		w.has(w.decisions(), "¬allow")
 		equal(w, "prompts", len(w.prompts()), 1)
 

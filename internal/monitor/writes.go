@@ -17,7 +17,11 @@ type counted struct {
 }
 
 func countWrites(p gateway.Platform, results *prometheus.CounterVec) gateway.Platform {
-	return counted{p, results.WithLabelValues("ok"), results.WithLabelValues("rate_limited"), results.WithLabelValues("failed")}
+	c := counted{p, results.WithLabelValues("ok"), results.WithLabelValues("rate_limited"), results.WithLabelValues("failed")}
+	if streamer, ok := p.(gateway.Streamer); ok {
+		return countedStreams{c, streamer}
+	}
+	return c
 }
 
 func (c counted) note(err error) error {
@@ -53,4 +57,23 @@ func (c counted) Edit(ctx context.Context, id ids.Message, post gateway.Post) er
 
 func (c counted) Delete(ctx context.Context, id ids.Message) error {
 	return c.note(c.Platform.Delete(ctx, id))
+}
+
+// countedStreams keeps a platform a [gateway.Streamer] while it is counted.
+type countedStreams struct {
+	counted
+	gateway.Streamer
+}
+
+func (c countedStreams) StartStream(ctx context.Context, thread ids.Thread, reader ids.User, text string) (ids.Message, error) {
+	id, err := c.Streamer.StartStream(ctx, thread, reader, text)
+	return id, c.note(err)
+}
+
+func (c countedStreams) AppendStream(ctx context.Context, id ids.Message, text string) error {
+	return c.note(c.Streamer.AppendStream(ctx, id, text))
+}
+
+func (c countedStreams) EndStream(ctx context.Context, id ids.Message, rest gateway.Post) error {
+	return c.note(c.Streamer.EndStream(ctx, id, rest))
 }

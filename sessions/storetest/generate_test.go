@@ -165,7 +165,7 @@ func (a author) busyThread() {
 		th.Stop(bob, sessions.Aim{})
 		put(th, sessions.Question{ID: "q3", Asker: bot, Text: "The build failed."})
 		th.ShowPanel(&sessions.Panel{Settings: []sessions.Setting{model}})
-		th.Discard("x:replaced")
+		th.Discard("x:replaced", false)
 		th.SaveChanges("demo", "abc1234", []byte("the changes"))
 		th.SaveSession("demo", []byte("the session's files"))
 		files := th.FilesOf("demo")

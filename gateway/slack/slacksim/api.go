@@ -70,6 +70,9 @@ var methods = map[string]method{
 	"chat.postMessage":             {(*Sim).postMessage, "chat:write", 300, 100, "create"},
 	"chat.update":                  {(*Sim).update, "chat:write", 50, 10, "edit"},
 	"chat.delete":                  {(*Sim).deleteMessage, "chat:write", 50, 10, "delete"},
+	"chat.startStream":             {(*Sim).startStream, "chat:write", 20, 10, ""},
+	"chat.appendStream":            {(*Sim).appendStream, "chat:write", 100, 20, ""},
+	"chat.stopStream":              {(*Sim).stopStream, "chat:write", 20, 10, ""},
 	"chat.postEphemeral":           {(*Sim).postEphemeral, "chat:write", 100, 20, ""},
 	"files.getUploadURLExternal":   {(*Sim).startUpload, "files:write", 100, 20, ""},
 	"files.completeUploadExternal": {(*Sim).completeUpload, "files:write", 100, 20, "upload"},
@@ -79,6 +82,7 @@ var methods = map[string]method{
 	"conversations.history":        {(*Sim).history, "", 50, 50, ""},
 	"conversations.replies":        {(*Sim).replies, "", 50, 50, ""},
 	"users.info":                   {(*Sim).userInfo, "users:read", 100, 100, ""},
+	"users.conversations":          {(*Sim).ownChannels, "", 50, 50, ""},
 	"usergroups.users.list":        {(*Sim).groupMembers, "usergroups:read", 20, 20, ""},
 }
 
