@@ -39,6 +39,10 @@ linters:
           files: ["!**/gateway/discord/**"]
           deny:
             - { pkg: github.com/bwmarrin/discordgo, desc: only gateway/discord knows Discord }
+        github:
+          files: ["!${base-path}/internal/github/**"]
+          deny:
+            - { pkg: github.com/google/go-github, desc: only internal/github knows GitHub's API }
         acp-sdk:
           files: ["!${base-path}/acp/**", "!${base-path}/internal/demoagent/**"]
           deny:

@@ -9,7 +9,10 @@ import (
 	"strings"
 )
 
-var validName = regexp.MustCompile(`^[\w.-]{1,64}$`)
+var (
+	validName = regexp.MustCompile(`^[\w.-]{1,64}$`)
+	validHost = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*(:\d+)?$`)
+)
 
 // check reports every fault at once, so that one edit can cure them all.
 func (c *Config) check() error {
@@ -31,6 +34,7 @@ func (c *Config) check() error {
 		sandbox := strings.ToLower(c.Agents[name].Sandbox)
 		require(sandbox == "" || sandbox == "auto" || sandbox == "off", "agents."+name+".sandbox", `write "auto" or "off"`)
 	}
+	require(validHost.MatchString(c.GitHubHost), "github_host", `write a host name in small letters, such as "github.example.com", with no https:// or path`)
 	require(c.Limits.MaxAgents > 0, "limits.max_agents", "must be 1 or more")
 	require(c.Limits.MaxTurnsPerUser > 0, "limits.max_turns_per_user", "must be 1 or more")
 	require(c.Limits.MaxBotTurns > 0, "limits.max_bot_turns", "must be 1 or more")
@@ -39,7 +43,7 @@ func (c *Config) check() error {
 	durations := map[string]Duration{
 		"limits.turn_timeout": c.Limits.TurnTimeout, "limits.silence_timeout": c.Limits.SilenceTimeout,
 		"limits.approval_timeout": c.Limits.ApprovalTimeout, "limits.idle_timeout": c.Limits.IdleTimeout,
-		"limits.drain_timeout": c.Limits.DrainTimeout,
+		"limits.drain_timeout": c.Limits.DrainTimeout, "limits.proposal_timeout": c.Limits.ProposalTimeout,
 		"retention.transcript": c.Retention.Transcript, "retention.workspace": c.Retention.Workspace, "retention.audit": c.Retention.Audit,
 	}
 	for _, key := range sortedKeys(durations) {

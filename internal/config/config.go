@@ -8,13 +8,15 @@ import (
 
 // Config is the file's content. Every key is optional.
 type Config struct {
-	StateDir  string           `toml:"state_dir"`
-	Agents    map[string]Agent `toml:"agents"`
-	Repos     map[string]Repo  `toml:"repos"`
-	Access    Access           `toml:"access"`
-	Limits    Limits           `toml:"limits"`
-	Budgets   Budgets          `toml:"budgets"`
-	Retention Retention        `toml:"retention"`
+	StateDir   string             `toml:"state_dir"`
+	GitHubHost string             `toml:"github_host"`
+	Agents     map[string]Agent   `toml:"agents"`
+	Repos      map[string]Repo    `toml:"repos"`
+	Commands   map[string]Command `toml:"commands"`
+	Access     Access             `toml:"access"`
+	Limits     Limits             `toml:"limits"`
+	Budgets    Budgets            `toml:"budgets"`
+	Retention  Retention          `toml:"retention"`
 
 	// Checkouts lists the path of every repo, also of those that a flag set aside.
 	Checkouts []string `toml:"-"`
@@ -60,6 +62,13 @@ type Repo struct {
 	MCP     map[string]MCP    `toml:"mcp"`
 }
 
+// Command is a prompt that people can call by name. Package tasks checks it.
+type Command struct {
+	Description string `toml:"description"`
+	Prompt      string `toml:"prompt"`
+	Mode        string `toml:"mode"`
+}
+
 // Access lists ids as the operator typed them. See [Config.Policy].
 type Access struct {
 	Users     []string `toml:"users"`
@@ -78,6 +87,7 @@ type Limits struct {
 	TurnTimeout     Duration `toml:"turn_timeout"`
 	SilenceTimeout  Duration `toml:"silence_timeout"`
 	ApprovalTimeout Duration `toml:"approval_timeout"`
+	ProposalTimeout Duration `toml:"proposal_timeout"`
 	IdleTimeout     Duration `toml:"idle_timeout"`
 	DrainTimeout    Duration `toml:"drain_timeout"`
 }
@@ -99,11 +109,13 @@ type Retention struct {
 
 func defaults() *Config {
 	return &Config{
+		GitHubHost: "github.com",
 		Limits: Limits{
 			MaxAgents: 16, MaxTurnsPerUser: 4, MaxBotTurns: 3, MaxDiskGB: 10, RateFactor: 1,
 			TurnTimeout:     Duration{time.Hour},
 			SilenceTimeout:  Duration{10 * time.Minute},
 			ApprovalTimeout: Duration{15 * time.Minute},
+			ProposalTimeout: Duration{day},
 			DrainTimeout:    Duration{time.Minute},
 			IdleTimeout:     Duration{15 * time.Minute},
 		},

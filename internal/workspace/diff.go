@@ -26,6 +26,8 @@ type Patch struct {
 	// Data is what git apply takes at Base.
 	Data []byte
 	Base string
+	// Branch is the source's branch that Base was on, or empty for a detached HEAD.
+	Branch string
 	// Incomplete, if not empty, says what Data leaves out.
 	Incomplete string
 }
@@ -38,6 +40,7 @@ func (m *Manager) Diff(ctx context.Context, thread ids.Thread) (patch Patch, err
 		rec, err := s.record()
 		if err == nil {
 			patch, err = m.patch(ctx, s, rec, nil)
+			patch.Branch = rec.Base.Branch
 		}
 		return err
 	})

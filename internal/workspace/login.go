@@ -20,8 +20,11 @@ const maxLogin = 6 << 10
 // unlike an extra header, it does not follow a redirect to another host.
 type login struct{ origin, user, password string }
 
+// token is GITHUB_TOKEN, and the one host that it is offered to.
+type token struct{ host, value string }
+
 // splitLogin takes the credentials out of a URL. Its errors never quote the URL.
-func splitLogin(raw, gitHubToken string) (address string, l login, err error) {
+func splitLogin(raw string, gitHub token) (address string, l login, err error) {
 	if !strings.Contains(raw, "://") {
 		if user, _, ok := strings.Cut(raw, "@"); !strings.Contains(raw, ":") || ok && strings.Contains(user, ":") {
 			return "", l, errors.New("the url should look like https://host/repo or git@host:repo; for a folder, use path")
@@ -42,8 +45,8 @@ func splitLogin(raw, gitHubToken string) (address string, l login, err error) {
 		return raw, l, nil
 	case u.User != nil:
 		l = login{u.Scheme + "://" + u.Host, u.User.Username(), password}
-	case gitHubToken != "" && u.Scheme == "https" && strings.EqualFold(strings.TrimSuffix(u.Host, ":443"), "github.com"):
-		l = login{"https://github.com", "x-access-token", gitHubToken}
+	case gitHub.value != "" && u.Scheme == "https" && strings.EqualFold(strings.TrimSuffix(u.Host, ":443"), gitHub.host):
+		l = login{"https://" + gitHub.host, "x-access-token", gitHub.value}
 	}
 	if both := l.user + l.password; strings.ContainsAny(both, "\r\n\x00") || len(both) > maxLogin {
 		return "", login{}, errors.New("the credentials hold a line break or are too long: check the url and GITHUB_TOKEN")

@@ -62,8 +62,8 @@ type Options struct {
 	// Dir is the state directory.
 	Dir   string
 	Repos []Repo
-	// GitHubToken is offered to https://github.com and nowhere else.
-	GitHubToken string
+	// GitHubToken is offered to GitHubHost, over https, and nowhere else. No host means github.com.
+	GitHubToken, GitHubHost string
 	// Private lists files and folders, such as the config, that are left out
 	// when a folder without commits is copied. Dir always is.
 	Private []string
@@ -79,6 +79,7 @@ type Options struct {
 type Manager struct {
 	dir      string
 	git      git
+	token    token
 	mirrors  map[string]*mirror // by repo name
 	private  []string
 	maxAge   time.Duration
@@ -109,6 +110,7 @@ func Open(ctx context.Context, opts Options) (*Manager, error) {
 	}
 	m := &Manager{
 		dir:      dir,
+		token:    token{cmp.Or(opts.GitHubHost, "github.com"), opts.GitHubToken},
 		mirrors:  map[string]*mirror{},
 		private:  append([]string{dir}, opts.Private...),
 		maxAge:   cmp.Or(opts.MaxAge, defaultMaxAge),
@@ -124,7 +126,7 @@ func Open(ctx context.Context, opts Options) (*Manager, error) {
 		if m.mirrors[repo.Name] != nil {
 			return nil, fmt.Errorf("repo %q is listed twice: rename one", repo.Name)
 		}
-		src, err := openSource(ctx, m.git, repo, opts.GitHubToken)
+		src, err := openSource(ctx, m.git, repo, m.token)
 		if err != nil {
 			return nil, &RepoError{Name: repo.Name, Err: err}
 		}

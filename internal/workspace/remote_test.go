@@ -181,7 +181,7 @@ func TestGitHubTokenIsOnlyForGitHub(t *testing.T) {
 		"git@github.com:a/b":                  "",
 		"ssh://git@github.com/a/b":            "",
 	} {
-		_, login, err := splitLogin(url, "TOKEN")
+		_, login, err := splitLogin(url, token{"github.com", "TOKEN"})
 		must(t, err)
 		equal(t, url, login.password, want)
 	}
@@ -192,7 +192,7 @@ func TestBadURLIsNotQuoted(t *testing.T) {
 		"https://u:s3cr3t%@example.test/r", "https://u:1/s3cr3t@example.test/r", "https://u:1#s3cr3t@example.test/r",
 		"https://example.test/r?token=s3cr3t", "ssh://u:s3cr3t@example.test/r", "u:s3cr3t@example.test/r", "https://u:s3cr3t%0a@example.test/r",
 	} {
-		if _, _, err := splitLogin(url, ""); err == nil || strings.Contains(err.Error(), "s3cr3t") {
+		if _, _, err := splitLogin(url, token{}); err == nil || strings.Contains(err.Error(), "s3cr3t") {
 			t.Errorf("%s: got %v", url, err)
 		}
 	}

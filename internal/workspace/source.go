@@ -17,7 +17,7 @@ const askTimeout = 20 * time.Second
 // errNoCommit means that a source is an empty repository, or none at all.
 var errNoCommit = errors.New("it has no commit")
 
-// source is where a repo's commits come from. It is only ever read.
+// source is where a repo's commits come from. Only a [Push] ever writes to one.
 type source struct {
 	git     git
 	address string // a path, or a URL without credentials
@@ -34,7 +34,7 @@ type tip struct {
 	Branch string `json:"branch"` // empty for a detached HEAD
 }
 
-func openSource(ctx context.Context, g git, repo Repo, gitHubToken string) (*source, error) {
+func openSource(ctx context.Context, g git, repo Repo, gitHub token) (*source, error) {
 	if (repo.Path == "") == (repo.URL == "") {
 		return nil, errors.New("set either path or url")
 	}
@@ -44,7 +44,7 @@ func openSource(ctx context.Context, g git, repo Repo, gitHubToken string) (*sou
 		}
 	}
 	if repo.URL != "" {
-		address, login, err := splitLogin(repo.URL, gitHubToken)
+		address, login, err := splitLogin(repo.URL, gitHub)
 		return &source{git: g.asOperator(), address: address, branch: repo.Branch, login: login}, err
 	}
 	s := &source{git: g, branch: repo.Branch, local: true}
@@ -148,6 +148,10 @@ func (s *source) parseTip(listing string) tip {
 
 // fetch brings the source's branch, and nothing else, into a mirror.
 func (s *source) fetch(ctx context.Context, mirror string) error {
+	return s.fetchRef(ctx, mirror, "+"+s.ref()+":"+tipRef)
+}
+
+func (s *source) fetchRef(ctx context.Context, gitDir, refspec string) error {
 	args := []string{
 		"-c", "fetch.unpackLimit=1", "-c", "http.lowSpeedLimit=100", "-c", "http.lowSpeedTime=60",
 		"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--update-shallow",
@@ -155,23 +159,32 @@ func (s *source) fetch(ctx context.Context, mirror string) error {
 	if s.partial {
 		args = append(args, "--depth=1")
 	}
-	_, err := s.talk(ctx, s.git.on(mirror), append(args, "--", s.address, "+"+s.ref()+":"+tipRef)...)
+	_, err := s.talk(ctx, s.git.on(gitDir), append(args, "--", s.address, refspec)...)
 	return err
 }
 
-// talk runs a git command that reaches the source.
-func (s *source) talk(ctx context.Context, g git, args ...string) (string, error) {
+// reach runs a git command that reaches the source.
+func (s *source) reach(ctx context.Context, g git, args ...string) (string, error) {
 	// The state directory may lie in a repository, whose config has no say here.
 	cmd := g.with("GIT_CEILING_DIRECTORIES="+filepath.Dir(g.dir)).command(ctx, append(s.login.options(), args...)...)
 	out, err := s.withLogin(ctx, cmd)
-	if err == nil {
-		return string(out), nil
+	if err != nil {
+		return "", s.login.scrub(err)
 	}
-	cure := "check the url, the network and the credentials (GITHUB_TOKEN for github.com, user:token@ in the url, or an SSH key and known host)"
+	return string(out), nil
+}
+
+// talk is reach for a command that reads, and adds the cure to its error.
+func (s *source) talk(ctx context.Context, g git, args ...string) (string, error) {
+	out, err := s.reach(ctx, g, args...)
+	if err == nil {
+		return out, nil
+	}
+	cure := "check the url, the network and the credentials (GITHUB_TOKEN for github.com or github_host, user:token@ in the url, or an SSH key and known host)"
 	if s.local {
 		cure = "check that it is still a repository that this user may read"
 	}
-	return "", fmt.Errorf("cannot read %s: %s: %w", s.address, cure, s.login.scrub(err))
+	return "", fmt.Errorf("cannot read %s: %s: %w", s.address, cure, err)
 }
 
 func (s *source) withLogin(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
