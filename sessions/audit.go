@@ -33,6 +33,7 @@ type Event struct {
 	Option   string      `json:"option,omitempty"`
 	// Detail is one of a few fixed phrases, such as an outcome or why it was refused.
 	Detail  string  `json:"detail,omitempty"`
+	Link    string  `json:"link,omitempty"`
 	Cost    float64 `json:"cost,omitempty"`
 	Content string  `json:"content,omitempty"`
 }
@@ -42,14 +43,16 @@ type EventKind string
 
 // The kinds of event.
 const (
-	EventAsk     EventKind = "ask"
-	EventTool    EventKind = "tool"
-	EventRequest EventKind = "request"
-	EventVerdict EventKind = "verdict"
-	EventStop    EventKind = "stop"
-	EventOutcome EventKind = "outcome"
-	EventSetting EventKind = "setting"
-	EventRefusal EventKind = "refusal"
+	EventAsk      EventKind = "ask"
+	EventTool     EventKind = "tool"
+	EventRequest  EventKind = "request"
+	EventVerdict  EventKind = "verdict"
+	EventStop     EventKind = "stop"
+	EventOutcome  EventKind = "outcome"
+	EventSetting  EventKind = "setting"
+	EventRefusal  EventKind = "refusal"
+	EventProposal EventKind = "proposal"
+	EventGitHub             = EventKind(ChorePublish)
 )
 
 // Audit adds an event of this thread's to the write.

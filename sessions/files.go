@@ -25,6 +25,8 @@ type Files struct {
 	ChangesSaved time.Time `json:"changes_saved,omitzero"`
 	// HasSession is set while the checkpoint has all of the agent's session.
 	HasSession bool `json:"has_session,omitempty"`
+	// Pull is where these files were last pushed, if anywhere.
+	Pull Pull `json:"pull,omitzero"`
 	// StateDir is that of the replica which made the checkpoint.
 	StateDir string `json:"state_dir,omitempty"`
 }

@@ -30,4 +30,6 @@ func checkpointKey(id ids.Thread, repo, part string) string {
 	return "checkpoint/" + string(id) + "/" + repo + "/" + part
 }
 
+func patchKey(id ids.Thread, of ApprovalID) string { return "patch/" + string(id) + "/" + string(of) }
+
 func slotKey(of ids.User, n int) string { return "slot/" + string(of) + "/" + strconv.Itoa(n) }

@@ -23,6 +23,7 @@ type Delivery struct {
 
 	Answer   *Answer   `json:"answer,omitempty"`
 	Approval *Approval `json:"approval,omitempty"`
+	Proposal *Proposal `json:"proposal,omitempty"`
 	Queued   *Queued   `json:"queued,omitempty"`
 	Menu     *Menu     `json:"menu,omitempty"`
 	Panel    *Panel    `json:"panel,omitempty"`
@@ -121,6 +122,7 @@ func (d Delivery) Growing() bool { return d.Answer != nil && d.Answer.Result == 
 func (d Delivery) last() bool {
 	return d.Withdrawn || d.Notice != nil ||
 		d.Answer != nil && d.Answer.Result != nil ||
+		d.Proposal != nil && d.Proposal.Closed() ||
 		d.Approval != nil && d.Approval.Verdict != nil
 }
 
@@ -208,6 +210,11 @@ func (t *Thread) Abandon(id DeliveryID) {
 	}
 	if d := t.Delivery(id); d != nil && d.Approval != nil && d.Approval.Verdict == nil {
 		t.settle(d, Verdict{Approval: d.Approval.ID, State: Unshown})
+	}
+	if d := t.Delivery(id); d != nil && d.Proposal != nil {
+		t.closeProposals(Outdated, func(p *Proposal) bool { return p == d.Proposal })
+		t.Delivered(id, d.Revision) // one that has been accepted stays, to be written
+		return
 	}
 	t.Outbox = slices.DeleteFunc(t.Outbox, func(d Delivery) bool { return d.ID == id })
 }

@@ -39,6 +39,8 @@ const (
 	ChoreFile     Chore = "file"     // one of its files is posted
 	ChoreSettings Chore = "settings" // its settings are shown or changed
 	ChoreFork     Chore = "fork"     // it takes on another thread's conversation and files
+	ChorePull     Chore = "pr"       // its changes are proposed as a pull request
+	ChorePublish  Chore = "github"   // the proposal with this id is written
 	ChoreNew      Chore = "new"      // the next question starts a fresh session
 	ChoreClose    Chore = "close"    // the bot stops following the thread
 	ChoreForget   Chore = "forget"   // what was said and done in it is erased
@@ -68,12 +70,23 @@ type Question struct {
 	Text    string      `json:"text,omitempty"`
 	// Command is set if Text is one of the agent's own commands, which the operator allows.
 	Command     bool         `json:"command,omitempty"`
+	Task        Task         `json:"task,omitzero"`
 	Attachments []Attachment `json:"attachments,omitempty"`
 	Context     []Quote      `json:"context,omitempty"`
 	// RetryOf is the turn that this one asks again.
 	RetryOf TurnID `json:"retry_of,omitempty"`
 	// Sent is by the platform's clock, so that it compares with a stop's.
 	Sent time.Time `json:"sent,omitzero"`
+}
+
+// Task makes a question a command that has a prompt. Its Text starts with the Name.
+type Task struct {
+	Name string `json:"name,omitempty"`
+	// Prompt is what the agent got in place of the question's Text. It is set only in
+	// the transcript.
+	Prompt string `json:"prompt,omitempty"`
+	// Base is set for a turn that runs on this commit, apart from the thread's files.
+	Base string `json:"base,omitempty"`
 }
 
 // Ask queues a question.
@@ -130,11 +143,15 @@ func (t *Thread) Done(id TurnID) bool {
 		return false
 	}
 	t.Queue = t.Queue[1:]
+	if job.Chore == ChorePublish { // its event has the outcome
+		return true
+	}
 	t.Audit(Event{Kind: EventKind(job.Chore), User: job.Asker.ID, Name: job.Asker.Name})
 	if !job.Chore.EndsSession() {
 		return true
 	}
 	t.ShowPanel(nil)
+	t.closeProposals(Outdated, func(*Proposal) bool { return true })
 	t.Session = Session{Since: t.Turns}
 	t.Audience.Context = nil
 	// A question that came after the chore has opened the thread again.
@@ -148,12 +165,13 @@ func (t *Thread) Done(id TurnID) bool {
 	return true
 }
 
-// Erase drops the transcript, the checkpoints, and the content of the thread's
-// audit events.
+// Erase drops the transcript, the checkpoints, the proposals, and the content of the
+// thread's audit events.
 func (t *Thread) Erase() {
 	for _, files := range t.Files {
 		t.DropFiles(files.Repo)
 	}
+	t.eraseProposals()
 	t.Title, t.Named, t.Forgotten = "", false, true
 	t.with.erase = true
 }

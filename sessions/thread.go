@@ -66,6 +66,8 @@ type Session struct {
 	Since int `json:"since,omitempty"`
 	// Refill is set while the agent has yet to be told the turns after Since.
 	Refill bool `json:"refill,omitempty"`
+	// Told is the number of turns that Refill can leave out, because it has had them.
+	Told int `json:"told,omitempty"`
 	// Spent is the total cost that the agent last reported.
 	Spent Micros `json:"spent,omitempty"`
 	// Used and Size are the tokens in its context, and the room there, if known.

@@ -85,6 +85,7 @@ func (t *Thread) Start() {
 	t.Turn = &Turn{Question: job.Question, Started: t.Updated}
 	t.Queue = t.Queue[1:]
 	t.ShowPanel(nil)
+	t.expireProposals()
 	t.unqueue(job.ID)
 	t.deliver(Delivery{Answer: &Answer{Turn: job.ID}})
 }
@@ -210,7 +211,7 @@ func (t *Thread) claim(owner Owner) {
 		return
 	}
 	result := Result{Outcome: Interrupted, Repo: t.Repo}
-	if t.Turn.Prompted { // nobody knows what it did
+	if t.Turn.Prompted && t.Turn.Task.Base == "" { // nobody knows what it did
 		t.FilesOf(t.Repo).Changed = true
 	} else {
 		result.Reason = "Interrupted: the gateway kept stopping before the agent had this question. Nothing was run."

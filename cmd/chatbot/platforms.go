@@ -47,7 +47,7 @@ var platforms = map[ids.Platform]platform{
 		parseID: discord.ParseID,
 		connect: func(ctx context.Context, r *replica) (gateway.Platform, error) {
 			return discord.New(ctx, discord.Config{
-				Token: string(r.settings.secrets[discordBotToken]), Commands: intake.Commands(), Ledger: ledger{r.Store, r.Pacer},
+				Token: string(r.settings.secrets[discordBotToken]), Commands: intake.Commands(r.Tasks), Ledger: ledger{r.Store, r.Pacer},
 				Groups: r.Policy.Groups("discord"), Log: r.Log.With("platform", "discord"),
 			})
 		},

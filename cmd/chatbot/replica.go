@@ -16,6 +16,7 @@ import (
 	"chatbot/internal/agents"
 	"chatbot/internal/budget"
 	"chatbot/internal/conversation"
+	"chatbot/internal/github"
 	"chatbot/internal/ids"
 	"chatbot/internal/intake"
 	"chatbot/internal/outbox"
@@ -51,12 +52,14 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 	}
 	r := &replica{settings: s, Replica: conversation.Replica{
 		ID: dir.Replica, Policy: policy, Attended: attended, MaxTurnsPerUser: s.Limits.MaxTurnsPerUser, Scrubber: host.Scrubber, StateDir: dir.Path,
+		Tasks:     s.tasks,
 		Platforms: map[ids.Platform]gateway.Platform{},
 		Repos:     map[string]conversation.Repo{},
 		HostPaths: map[string]string{s.StateDir + "/": "…/", home + "/": "~/"},
 		Pool:      agents.NewPool(s.Limits.MaxAgents, s.Limits.IdleTimeout.Duration),
 		Timeouts: conversation.Timeouts{
 			Turn: s.Limits.TurnTimeout.Duration, Silence: s.Limits.SilenceTimeout.Duration, Approval: s.Limits.ApprovalTimeout.Duration,
+			Proposal: s.Limits.ProposalTimeout.Duration,
 		},
 		Caps: budget.Caps{
 			User:    sessions.Usage{Turns: s.Budgets.UserTurns, Cost: sessions.ToMicros(s.Budgets.UserCost)},
@@ -80,6 +83,9 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 	if err := r.openRepos(ctx, dir); err != nil {
 		return nil, err
 	}
+	if err := r.findGitHub(ctx); err != nil {
+		return nil, err
+	}
 	if err := r.probeAgents(ctx); err != nil {
 		return nil, err
 	}
@@ -97,7 +103,8 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 func (r *replica) openRepos(ctx context.Context, dir *state.Dir) error {
 	s := r.settings
 	opts := workspace.Options{
-		Dir: dir.Path, GitHubToken: string(s.secrets[githubToken]), Private: slices.Concat(s.private, s.Checkouts, []string{s.StateDir}), Log: r.Log,
+		GitHubToken: string(s.secrets[githubToken]), GitHubHost: s.GitHubHost,
+		Dir: dir.Path, Private: slices.Concat(s.private, s.Checkouts, []string{s.StateDir}), Log: r.Log,
 		MaxAge: s.Retention.Workspace.Duration, MaxBytes: int64(s.Limits.MaxDiskGB * 1e9),
 	}
 	for name, repo := range s.Repos {
@@ -118,6 +125,24 @@ func (r *replica) openRepos(ctx context.Context, dir *state.Dir) error {
 		} else if err != nil {
 			return s.blameRepo(repo.Name, err)
 		}
+	}
+	return nil
+}
+
+// findGitHub gives a client to each repo that is on GitHub.
+func (r *replica) findGitHub(ctx context.Context) (err error) {
+	cfg := github.Config{Token: string(r.settings.secrets[githubToken]), TokenHost: r.settings.GitHubHost}
+	for name, repo := range r.Repos {
+		home, ok := github.Locate(r.Workspaces.Origin(ctx, name), cfg.TokenHost)
+		if !ok {
+			r.Log.Info("not on GitHub; for an Enterprise server, set github_host", "repo", name)
+			continue
+		}
+		if repo.GitHub, err = github.New(home, cfg); err != nil {
+			return r.settings.Blame("github_host", err)
+		}
+		r.Repos[name] = repo
+		r.Log.Info("on GitHub", "repo", name, "url", home.URL(), "signed_in", repo.GitHub.HasToken)
 	}
 	return nil
 }
@@ -162,7 +187,7 @@ func (r *replica) run(quit, overdue context.Context) error {
 		group.Go(func() error {
 			defer stop()
 			return platform.Run(ctx, &intake.Intake{
-				Platform: platform, Store: r.Store, Pacer: r.Pacer, Policy: r.Policy, Caps: r.Caps, Agents: repoAgents,
+				Platform: platform, Store: r.Store, Pacer: r.Pacer, Policy: r.Policy, Caps: r.Caps, Agents: repoAgents, Tasks: r.Tasks,
 				MaxBotTurns: r.settings.Limits.MaxBotTurns, Scrubber: r.Scrubber, Log: r.Log,
 			})
 		})

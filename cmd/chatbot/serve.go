@@ -24,7 +24,7 @@ Secrets come from the environment, or from the file that <NAME>_FILE names:
   SLACK_BOT_TOKEN, SLACK_APP_TOKEN   turn Slack on
   DISCORD_BOT_TOKEN                  turns Discord on
   REDIS_URL                          keeps threads in Redis, and not in a local file
-  GITHUB_TOKEN                       fetches private repositories from github.com`,
+  GITHUB_TOKEN                       fetches private repositories, and lets commands write to GitHub`,
 		Example: "  SLACK_BOT_TOKEN=… SLACK_APP_TOKEN=… chatbot serve --repo . --allow slack:U123\n  chatbot serve --config /etc/chatbot.toml",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -11,9 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"chatbot/gateway/discord"
 	"chatbot/internal/config"
+	"chatbot/internal/intake"
 	"chatbot/internal/sandbox"
 	"chatbot/internal/secret"
+	"chatbot/internal/tasks"
 	"chatbot/sessions"
 )
 
@@ -65,6 +68,7 @@ func (o *options) logger(w io.Writer) (*slog.Logger, error) {
 type settings struct {
 	*config.Config
 	secrets map[string]secret.Secret
+	tasks   tasks.Set
 	// private lists the files that no agent may see.
 	private []string
 }
@@ -78,6 +82,9 @@ func (o *options) load() (*settings, error) {
 		return nil, err
 	}
 	s := &settings{Config: cfg, secrets: map[string]secret.Secret{}}
+	if s.tasks, err = tasks.Load(cfg, append(intake.Names(nil), discord.Overflow)); err != nil {
+		return nil, err
+	}
 	files := []string{cfg.File()}
 	for _, name := range secretNames {
 		var file string

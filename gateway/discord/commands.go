@@ -3,6 +3,7 @@ package discord
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,7 +12,13 @@ import (
 	"chatbot/gateway"
 )
 
-const slashCommand = "anvil"
+const (
+	slashCommand = "anvil"
+	// Overflow is the subcommand that stands for all past Discord's limit. Its text
+	// begins with the name of one.
+	Overflow       = "run"
+	maxSubcommands = 25
+)
 
 // register declares /anvil, and goes on trying while that may help. Mentions work without it.
 func (p *Platform) register(ctx context.Context) {
@@ -23,7 +30,11 @@ func (p *Platform) register(ctx context.Context) {
 		Options     []option                               `json:"options,omitempty"`
 	}
 	var subcommands []option
-	for _, spec := range p.cfg.Commands {
+	specs := p.cfg.Commands
+	if len(specs) > maxSubcommands {
+		specs = append(slices.Clone(specs[:maxSubcommands-1]), gateway.CommandSpec{Name: Overflow, Argument: "command", Summary: "Use a command that is not in this list"})
+	}
+	for _, spec := range specs {
 		sub := option{Type: discordgo.ApplicationCommandOptionSubCommand, Name: spec.Name, Description: label(spec.Summary, 100, spec.Name)}
 		if spec.Argument != "" {
 			sub.Options = []option{{
@@ -70,7 +81,9 @@ func (p *Platform) commandOf(i interaction, c channel) gateway.Command {
 	}
 	var words []string
 	for _, sub := range i.Data.Options {
-		words = append(words, sub.Name)
+		if sub.Name != Overflow {
+			words = append(words, sub.Name)
+		}
 		for _, argument := range sub.Options {
 			words = append(words, p.decode(i.Guild, argument.Value, people))
 		}

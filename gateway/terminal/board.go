@@ -122,7 +122,7 @@ func (b *board) set(p *post, content gateway.Post) {
 	case p.Growing:
 		b.offers = nil
 	case p.isCard():
-		p.due, p.shown = time.Now().Add(cardDelay), time.Time{}
+		p.due, p.shown, p.answered = time.Now().Add(cardDelay), time.Time{}, p.answered && !p.stays()
 		time.AfterFunc(cardDelay, b.refresh)
 	case len(p.Buttons) > 0:
 		b.offers = p.Buttons
@@ -189,7 +189,7 @@ func (b *board) growing() bool {
 // card returns the oldest post that has not been settled. Later ones wait for it,
 // so that there is never a doubt which one a number answers.
 func (b *board) card() *post {
-	if i := slices.IndexFunc(b.posts, (*post).isCard); i >= 0 {
+	if i := slices.IndexFunc(b.posts, func(p *post) bool { return p.isCard() && (!p.answered || !p.stays()) }); i >= 0 {
 		return b.posts[i]
 	}
 	return nil
@@ -343,7 +343,13 @@ func (b *board) pickable() []choice {
 func (b *board) offered() []gateway.Button {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.offers
+	offers := slices.Clone(b.offers)
+	for _, p := range slices.Backward(b.posts) {
+		if p.stays() && p.answered {
+			offers = append(offers, p.Buttons...)
+		}
+	}
+	return offers
 }
 
 func (b *board) setDraft(d draft) { b.show(func() { b.draft = d }) }

@@ -83,6 +83,12 @@ func (c *chat) take(ctx context.Context, in input) error {
 		if err != nil {
 			return err
 		}
+		if open != nil && open.post.stays() {
+			if _, attempt := choose(open.choices, in.text); command || !attempt {
+				c.passOver(open, in.text)
+				continue
+			}
+		}
 		if open != nil && word == "stop" {
 			c.board.dismiss(open)
 		}
@@ -101,6 +107,18 @@ func (c *chat) take(ctx context.Context, in input) error {
 	}
 	c.echo(in.text, !command)
 	return c.send(ctx, in.text)
+}
+
+// passOver leaves a card open that no turn waits for, unless the line is one of its shortcuts.
+func (c *chat) passOver(open *card, text string) {
+	c.board.dismiss(open)
+	var shortcuts []string
+	for _, b := range open.post.Buttons {
+		shortcuts = append(shortcuts, shortcut(b))
+	}
+	if !slices.Contains(shortcuts, strings.ToLower(text)) {
+		c.board.remark(open, "That stays open: "+strings.Join(shortcuts, " or ")+" answers it.")
+	}
 }
 
 // turnOfLine returns the open card, if any, once a line may be taken.
@@ -267,6 +285,11 @@ func (c *chat) stop(ctx context.Context) (bool, error) {
 
 // abandon stops a turn whose card will get no answer.
 func (c *chat) abandon(ctx context.Context, open *card, why string) error {
+	if open.post.stays() {
+		c.board.dismiss(open)
+		c.board.remark(open, why+", so nothing is sent.")
+		return nil
+	}
 	c.board.remark(open, why+", so the turn is stopped.")
 	_, err := c.stop(ctx)
 	return err

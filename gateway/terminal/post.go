@@ -42,6 +42,15 @@ func (p *post) isCard() bool {
 	})
 }
 
+// stays reports whether the post is a card that no turn waits for. Any other line than
+// a choice passes over it, and from then on only its shortcuts answer it.
+func (p *post) stays() bool {
+	return slices.ContainsFunc(p.Buttons, func(b gateway.Button) bool {
+		action, _ := view.ParseAction(b.Action)
+		return action.Kind == view.Propose
+	})
+}
+
 // rest returns the part of the body that is still to be printed. A printed line
 // that has since come to say something else is among it.
 func (p *post) rest() []line {

@@ -15,9 +15,9 @@ import (
 type errand struct {
 	*sitting
 	sessions.Job
-	// notice is for the thread, and change is stored with it.
-	notice sessions.Notice
-	change func(*sessions.Thread)
+	// notice is for the thread, and change is stored with it, or else failed is.
+	notice         sessions.Notice
+	change, failed func(*sessions.Thread)
 }
 
 // chore returns an error only if the thread can no longer be written to.
@@ -34,7 +34,7 @@ func (th *thread) chore(ctx context.Context, t *sessions.Thread, job sessions.Jo
 	}
 	if failure != nil {
 		end := e.explain(failure, false, nil)
-		e.notice, e.change = sessions.Notice{Line: "⚠️ " + end.reason}, nil
+		e.notice, e.change = sessions.Notice{Line: "⚠️ " + end.reason}, e.failed
 		if end.cause != nil {
 			e.log.Error("a command failed", "command", job.Chore, "error", end.cause)
 			e.notice.Line += fmt.Sprintf(" (ref %s)", job.ID)
@@ -58,6 +58,9 @@ func (e *errand) do(ctx context.Context) error {
 	if e.Chore.EndsSession() {
 		return e.endSession(ctx)
 	}
+	if e.Chore == sessions.ChorePublish { // an approver need not be allowed to ask
+		return e.publish(ctx)
+	}
 	if err := e.admit(ctx); err != nil {
 		return err
 	}
@@ -66,6 +69,8 @@ func (e *errand) do(ctx context.Context) error {
 		return e.diff(ctx)
 	case sessions.ChoreFile:
 		return e.file(ctx)
+	case sessions.ChorePull:
+		return e.proposePull(ctx)
 	case sessions.ChoreFork:
 		return e.fork(ctx)
 	case sessions.ChoreSettings:

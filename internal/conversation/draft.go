@@ -40,6 +40,8 @@ type draft struct {
 	answer, shown    strings.Builder
 	speech, thinking secret.Stream
 	messageID        string
+	// worked is how much of answer came before the last tool call.
+	worked int
 	// parted is set when the next words start a new paragraph.
 	parted     bool
 	cancelSent bool
@@ -154,6 +156,7 @@ func (d *draft) use(call acp.ToolCall) {
 	d.progress.Tool = tool
 	if fresh {
 		d.endParagraph()
+		d.worked = d.answer.Len()
 	}
 	if ended {
 		d.endThought()
@@ -223,6 +226,16 @@ func (d *draft) ifSlow(status string) (done func()) {
 			d.setStatus("")
 		}
 	}
+}
+
+// conclusion is the answer less the remarks that the agent made as it worked. If most
+// of it came before the last tool call, that was more than remarks.
+func (d *draft) conclusion() string {
+	text := d.answer.String()
+	if len(text) > 2*d.worked {
+		text = text[d.worked:]
+	}
+	return strings.TrimSpace(strings.ToValidUTF8(text, ""))
 }
 
 // close returns what the agent said, the text to post, and the tool calls.

@@ -27,7 +27,7 @@ func RemoveWorkspaces(ctx context.Context, from *workspace.Manager, t *sessions.
 	for _, files := range t.Files {
 		err = errors.Join(err, from.Remove(ctx, WorkspaceID(t.ID, files.Repo)))
 	}
-	return err
+	return errors.Join(err, from.Remove(ctx, asideID(t.ID)))
 }
 
 // isCurrent reports whether this replica has the workspace of a thread's last turn.

@@ -69,7 +69,7 @@ func (r *Replica) pastTurns(ctx context.Context, t *sessions.Thread, through, li
 		}
 		if turn.Prompted && turn.Number <= through {
 			turns = append(turns, turn)
-			limit -= len(turn.Question.Text) + len(turn.Result.Text)
+			limit -= len(turn.Question.Text) + len(turn.Question.Task.Prompt) + len(turn.Result.Text)
 		}
 	}
 	slices.Reverse(turns)

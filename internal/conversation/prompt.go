@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -48,7 +49,7 @@ func wordQuestion(q sessions.Question) string {
 		}
 		b.WriteString("\n")
 	}
-	fmt.Fprintf(&b, "%s asks:\n%s", view.Name(q.Asker), q.Text)
+	fmt.Fprintf(&b, "%s asks:\n%s", view.Name(q.Asker), cmp.Or(q.Task.Prompt, q.Text))
 	return b.String()
 }
 
@@ -86,6 +87,9 @@ func (t *turn) refill(ctx context.Context) error {
 		}
 	}
 	for _, past := range turns {
+		if past.Number <= t.session.Told {
+			continue
+		}
 		var tools []string
 		for _, tool := range past.Result.Tools[:min(len(past.Result.Tools), 20)] {
 			tools = append(tools, view.ToolLine(tool, 100))

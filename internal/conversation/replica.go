@@ -21,9 +21,11 @@ import (
 	"chatbot/internal/access"
 	"chatbot/internal/agents"
 	"chatbot/internal/budget"
+	"chatbot/internal/github"
 	"chatbot/internal/ids"
 	"chatbot/internal/outbox"
 	"chatbot/internal/secret"
+	"chatbot/internal/tasks"
 	"chatbot/internal/workspace"
 	"chatbot/sessions"
 )
@@ -39,11 +41,13 @@ const (
 type Repo struct {
 	Agent        *agents.Agent
 	Instructions string
+	// GitHub is nil for a repository that is not there.
+	GitHub *github.Client
 }
 
 // Timeouts bound a turn.
 type Timeouts struct {
-	Turn, Silence, Approval time.Duration
+	Turn, Silence, Approval, Proposal time.Duration
 }
 
 // Replica is one running gateway's share of the threads.
@@ -55,6 +59,7 @@ type Replica struct {
 	Policy     *access.Policy
 	Caps       budget.Caps
 	Repos      map[string]Repo
+	Tasks      tasks.Set
 	Workspaces *workspace.Manager
 	// StateDir is where the workspaces are.
 	StateDir string

@@ -37,18 +37,28 @@ func (e *errand) open(ctx context.Context) (*workspace.Workspace, error) {
 	return ws, err
 }
 
-func (e *errand) diff(ctx context.Context) error {
+// changes exports the thread's changes.
+func (e *errand) changes(ctx context.Context) (workspace.Patch, error) {
 	ws, err := e.open(ctx)
 	if err != nil {
-		return err
+		return workspace.Patch{}, err
 	}
 	defer ws.Release()
 	patch, err := e.Workspaces.Diff(ctx, WorkspaceID(e.id, e.record.Repo))
 	switch {
 	case errors.Is(err, workspace.ErrTooLarge) || len(patch.Data) > maxUpload:
-		return refusal("The changes come to more than 8 MiB, too much to post. Ask the agent to remove generated files, and try again.", nil)
+		return patch, refusal("The changes come to more than 8 MiB, too much to post. Ask the agent to remove generated files, and try again.", nil)
 	case err != nil:
-		return filesFailed(err)
+		return patch, filesFailed(err)
+	}
+	return patch, nil
+}
+
+func (e *errand) diff(ctx context.Context) error {
+	patch, err := e.changes(ctx)
+	switch {
+	case err != nil:
+		return err
 	case patch.Files == 0 && patch.Incomplete == "":
 		e.notice.Line = "Nothing has been changed in this thread."
 		return nil

@@ -38,6 +38,10 @@ type sitting struct {
 	repo   Repo
 	rights access.Rights
 	seat   *agents.Seat
+	// ceiling, if set, is the loosest mode that it may run in, and aside the commit that
+	// it runs on in place of the thread's files.
+	ceiling agents.Mode
+	aside   string
 }
 
 func newSitting(th *thread, record *sessions.Thread, q sessions.Question, feed *outbox.Feed) *sitting {
@@ -81,6 +85,7 @@ func (s *sitting) leave(lost bool) {
 		p.Kill()
 	}
 	if s.seat != nil {
+		s.stepBack()
 		s.seat.Release()
 	}
 }
@@ -98,6 +103,9 @@ func (s *sitting) ready(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	mode, _ := s.repo.Agent.ModeFor(s.rights.Approvable, s.settings)
+	if s.ceiling != "" && s.repo.Agent.Looser(mode, s.ceiling) {
+		mode = s.ceiling
+	}
 	if p := s.process(); p != nil && !s.fits(p, mode) {
 		s.seat.Vacate()
 	}
@@ -129,7 +137,7 @@ func (s *sitting) fits(p *agents.Process, mode agents.Mode) bool {
 
 func (s *sitting) start(ctx context.Context, mode agents.Mode, reopen bool) error {
 	done := s.draft.ifSlow("Getting the repository ready…")
-	ws, remarks, err := s.workspace(ctx, s.record.Repo)
+	ws, remarks, err := s.checkout(ctx)
 	done()
 	if err != nil {
 		return err

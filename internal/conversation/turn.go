@@ -20,7 +20,8 @@ const maxThreads = 1000
 type turn struct {
 	*sitting
 	sessions.Question
-	result sessions.Result
+	result     sessions.Result
+	assignment assignment
 	// title is the agent's name for the thread, if it is to be renamed.
 	title string
 }
@@ -93,7 +94,7 @@ func (t *turn) wait(ctx context.Context) (release func(), err error) {
 // it is being sent.
 func (t *turn) prepare(ctx context.Context) ([]acp.Content, error) {
 	// The budget comes after the waits, in which other turns have spent something.
-	for _, step := range []func(context.Context) error{t.withinBudget, t.ready, t.refill} {
+	for _, step := range []func(context.Context) error{t.withinBudget, t.assign, t.ready, t.refill, t.word} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -129,9 +130,10 @@ func (t *turn) commit(ctx context.Context, earlier []sessions.Quote) error {
 		if th.Turn != nil && th.Turn.Prompted {
 			return nil
 		}
-		if !th.Prompt(t.session, earlier) {
+		if !th.Prompt(t.threadSession(), earlier) {
 			return errStopped
 		}
+		th.Turn.Task.Base = t.Task.Base
 		t.Caps.Charge(th, t.Asker.ID, sessions.Usage{Turns: 1})
 		return nil
 	})
@@ -154,7 +156,9 @@ func (t *turn) finish(ctx context.Context, cause error) error {
 	r := &t.result
 	var shown string
 	r.Text, shown, r.Tools = t.draft.close()
-	r.Outcome, r.Reason, r.Remarks = end.outcome, end.reason, t.remarks
+	r.Outcome, r.Reason = end.outcome, end.reason
+	proposal := t.propose()
+	r.Remarks = t.remarks
 	if end.cause != nil {
 		t.log.Error("turn failed", "outcome", r.Outcome, "error", end.cause)
 	} else {
@@ -164,7 +168,7 @@ func (t *turn) finish(ctx context.Context, cause error) error {
 		if th.Turn == nil {
 			return
 		}
-		if th.Turn.Prompted {
+		if th.Turn.Task = t.Task; th.Turn.Prompted && t.aside == "" {
 			th.Session, th.Settings = t.session, t.settings
 			files := th.FilesOf(th.Repo)
 			files.Due, files.Changed = t.Shared, files.Changed || len(r.Tools) > 0 && !r.ReadOnly
@@ -173,7 +177,9 @@ func (t *turn) finish(ctx context.Context, cause error) error {
 			th.Title, th.Named = t.title, true
 		}
 		t.Caps.Charge(th, t.Asker.ID, sessions.Usage{Cost: r.Cost})
-		th.Finish(*r, shown)
+		if th.Finish(*r, shown); proposal != nil {
+			th.Propose(*proposal, nil)
+		}
 	})
 	if err == nil && t.title != "" {
 		t.rename(ctx)

@@ -31,6 +31,9 @@ func (r *request) click(ctx context.Context, pressed gateway.Action, value strin
 	if action.Kind == view.Decide {
 		return r.decide(ctx, action)
 	}
+	if action.Kind == view.Propose {
+		return r.choose(ctx, action)
+	}
 	if action.Kind == view.FillForm {
 		return r.fill(ctx, action, [][]string{{value}})
 	}

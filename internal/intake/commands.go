@@ -9,6 +9,7 @@ import (
 
 	"chatbot/gateway"
 	"chatbot/internal/markdown"
+	"chatbot/internal/tasks"
 	"chatbot/internal/view"
 	"chatbot/sessions"
 )
@@ -60,6 +61,10 @@ func init() {
 			ongoing:     true, run: chore(sessions.ChoreDiff),
 		},
 		{
+			CommandSpec: spec{Name: "pr", Argument: "title", Optional: true, Summary: "Offer those changes as a draft pull request"},
+			ongoing:     true, takes: noQuestion, run: (*request).pullRequest,
+		},
+		{
 			CommandSpec: spec{Name: "file", Argument: "path", Summary: "Post a file as it is in this thread"},
 			ongoing:     true, takes: pathLike, run: (*request).file,
 		},
@@ -93,29 +98,44 @@ func init() {
 			CommandSpec: spec{Name: "forget", Summary: "Erase this thread's transcript, files and session"},
 			ongoing:     true, run: (*request).forget,
 		},
-		{CommandSpec: spec{Name: "help", Summary: "Show this list"}, bare: true, run: (*request).help},
+		{
+			CommandSpec: spec{Name: "help", Argument: "command", Optional: true, Summary: "Show this list"},
+			bare:        true, takes: (*request).namesCommand, run: (*request).help,
+		},
 	}
 }
 
+// table is the gateway's own commands, and then the tasks.
+func table(set tasks.Set) []command {
+	all := slices.Clone(commands)
+	for _, task := range set {
+		all = append(all, taskCommand(task))
+	}
+	return all
+}
+
 // Commands describes every command, for platforms that register them.
-func Commands() []gateway.CommandSpec {
-	specs := make([]gateway.CommandSpec, len(commands))
-	for i, c := range commands {
-		specs[i] = c.CommandSpec
+func Commands(set tasks.Set) (specs []gateway.CommandSpec) {
+	for _, c := range table(set) {
+		specs = append(specs, c.CommandSpec)
 	}
 	return specs
 }
 
-func commandNames() (names []string) {
-	for _, c := range commands {
+// Names lists the commands. With no tasks, those are the names that no task may take.
+func Names(set tasks.Set) (names []string) {
+	for _, c := range table(set) {
 		names = append(names, c.Name)
 	}
 	return names
 }
 
-func findCommand(name string) *command {
+func (r *request) findCommand(name string) *command {
 	if i := slices.IndexFunc(commands, func(c command) bool { return c.Name == name }); i >= 0 {
 		return &commands[i]
+	}
+	if task := r.Tasks.Find(name); task != nil {
+		return new(taskCommand(task))
 	}
 	return nil
 }
@@ -173,27 +193,4 @@ func (r *request) obey(ctx context.Context, c call) error {
 
 func needsThread(name string) reply {
 	return reply(fmt.Sprintf("`%s` is for a conversation that we are having. Write `!%s` in its thread.", name, name))
-}
-
-func (r *request) help(context.Context, string) error {
-	var b strings.Builder
-	if r.Direct {
-		b.WriteString("Write a question about the code, or one of these commands.\n\n")
-	} else {
-		b.WriteString("Mention me with a question about the code, and reply in the thread to go on. React with 🛑 to stop me.\n\n")
-	}
-	for _, c := range commands {
-		usage := "!" + c.Name
-		if c.Optional {
-			usage += " [" + c.Argument + "]"
-		} else if c.Argument != "" {
-			usage += " <" + c.Argument + ">"
-		}
-		fmt.Fprintf(&b, "- `%s` %s\n", usage, c.Summary)
-	}
-	if agent := r.agent(); agent != nil && len(agent.Allowed) > 0 {
-		b.WriteString("\nThe agent's own: " + markdown.Code("!"+strings.Join(agent.Allowed, " !")) + "\n")
-	}
-	b.WriteString("\nEach also works as `/anvil <command>`.")
-	return reply(b.String())
 }

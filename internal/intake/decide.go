@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"chatbot/gateway"
-	"chatbot/internal/access"
 	"chatbot/internal/form"
 	"chatbot/internal/markdown"
 	"chatbot/internal/view"
@@ -29,13 +28,7 @@ func (r *request) card(ctx context.Context, action view.Action) (*sessions.Appro
 	}
 	r.lookUp(ctx)
 	asked := card.Form != nil && card.Asker.ID == r.From.ID && r.rights.Refusal == ""
-	switch attempt := (sessions.Event{Approval: card.ID}); {
-	case r.rights.Refusal == access.LookupFailed:
-		return nil, r.deny(ctx, string(access.LookupFailed), attempt, r.refusal())
-	case !asked && !r.rights.MaySettle(card.Asker.ID):
-		return nil, r.deny(ctx, "may not approve", attempt, "This request is not yours to decide. It is still waiting for someone who may.")
-	}
-	return card, nil
+	return card, r.mayDecide(ctx, card.ID, card.Asker, asked)
 }
 
 func (r *request) decide(ctx context.Context, action view.Action) error {

@@ -18,6 +18,7 @@ import (
 	"chatbot/internal/markdown"
 	"chatbot/internal/outbox"
 	"chatbot/internal/secret"
+	"chatbot/internal/tasks"
 	"chatbot/sessions"
 )
 
@@ -30,6 +31,7 @@ type Intake struct {
 	Caps     budget.Caps
 	// Agents holds each repo's agent, by the repo's name.
 	Agents      map[string]*agents.Agent
+	Tasks       tasks.Set
 	MaxBotTurns int
 	Scrubber    *secret.Scrubber
 	Log         *slog.Logger

@@ -36,7 +36,7 @@ func (r *request) parse(text string) call {
 	word = strings.ToLower(word)
 	fits := func(c *command) bool { return c != nil && (rest == "" || c.takes != nil && c.takes(r, rest)) }
 
-	if c := findCommand(word); c != nil {
+	if c := r.findCommand(word); c != nil {
 		if fits(c) && (marked || r.slash || c.bare && rest == "") {
 			return call{command: c, argument: rest, marked: marked}
 		}
@@ -53,11 +53,11 @@ func (r *request) parse(text string) call {
 	// After a slash most words begin a question, so only a close slip counts.
 	near := ""
 	if marked {
-		near = spell.Nearest(word, commandNames(), 2)
+		near = spell.Nearest(word, Names(r.Tasks), 2)
 	} else if r.slash && rest == "" && len(word) > 3 {
-		near = spell.Nearest(word, commandNames(), 1)
+		near = spell.Nearest(word, Names(r.Tasks), 1)
 	}
-	if fits(findCommand(near)) || marked && rest == "" {
+	if fits(r.findCommand(near)) || marked && rest == "" {
 		return call{unknown: word, near: near, marked: marked}
 	}
 	return question

@@ -52,7 +52,7 @@ func (o *Outbox) Run(ctx context.Context) error {
 // answers and notices that came before it.
 func mayPost(t *sessions.Thread, id sessions.DeliveryID) bool {
 	for _, d := range t.Outbox {
-		edited := (d.Approval != nil || d.Panel != nil) && len(d.Posted.Posts) > 0
+		edited := (d.Approval != nil || d.Proposal != nil || d.Panel != nil) && len(d.Posted.Posts) > 0
 		if d.ID < id && d.Due() && !d.Growing() && !d.Withdrawn && !edited && !d.Posted.Stalled {
 			return false
 		}

@@ -45,5 +45,10 @@ func indent(text string) string {
 
 var diffLine = regexp.MustCompile(`(?m)diff --git |^@@ .* @@|^--- .*\n\+\+\+ |^[-+].*\n[-+]|` + "```")
 
+// IsAddress reports whether text is a URL and nothing else.
+func IsAddress(text string) bool {
+	return strings.Contains(text, "://") && len(strings.Fields(text)) == 1
+}
+
 // HoldsDiff reports whether text looks like a pasted change.
 func HoldsDiff(text string) bool { return diffLine.MatchString(text) }

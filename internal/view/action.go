@@ -29,6 +29,8 @@ const (
 	ShowTools  ActionKind = "tools"
 	Decide     ActionKind = "decide"
 	ChooseRepo ActionKind = "repo"
+	// Propose's Ref is a proposal.
+	Propose ActionKind = "propose"
 	// FillForm's Option is the part of the form.
 	FillForm ActionKind = "form"
 	// Set's Ref, and the values of its menu, are tokens.

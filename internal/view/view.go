@@ -39,6 +39,8 @@ func Of(d *sessions.Delivery, p Progress) View {
 		return finished(d.Answer)
 	case d.Approval != nil:
 		return card(d.Approval)
+	case d.Proposal != nil:
+		return proposal(d.Proposal)
 	case d.Queued != nil:
 		return View{Notes: []string{fmt.Sprintf("⏳ Queued, with %s ahead of it.", Count(d.Queued.Ahead, "message"))}}
 	case d.Menu != nil:

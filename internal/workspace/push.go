@@ -22,6 +22,9 @@ var (
 	ErrConflict = errors.New("the changes conflict with the branch")
 )
 
+// PushError is a push that failed, in git's words. It may have taken effect.
+type PushError struct{ error }
+
 // Push is one commit for a branch of the gateway's own. The same Push always makes
 // the same commit, so it can be shown on one replica and sent, once, by another.
 //
@@ -43,8 +46,8 @@ type Push struct {
 type Commit struct {
 	ID string
 	Counts
-	// Diff is against its parent, and Added is the new lines, of binary files too.
-	Diff, Added string
+	// Diff is against its parent, and News is all that it adds: names, and lines of binary files too.
+	Diff, News string
 	// Merges is set if other people have added to the branch.
 	Merges bool
 }
@@ -68,7 +71,7 @@ func (m *Manager) Rehearse(ctx context.Context, thread ids.Thread, p Push) (c Co
 				added.WriteString(strings.TrimPrefix(line, "+"))
 			}
 		}
-		c.Added = added.String()
+		c.News = added.String()
 		return err
 	})
 	return c, err
@@ -92,7 +95,10 @@ func (m *Manager) Send(ctx context.Context, thread ids.Thread, p Push, commit st
 		ref := "refs/heads/" + p.Branch
 		_, err := st.remote.reach(ctx, st.remote.git.on(st.dir), "push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed",
 			"--recurse-submodules=no", "--force-with-lease="+ref+":"+st.tip, "--", st.remote.address, st.head+":"+ref)
-		return err
+		if err != nil {
+			return &PushError{err}
+		}
+		return nil
 	})
 }
 

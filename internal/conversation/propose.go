@@ -1,0 +1,224 @@
+package conversation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"chatbot/internal/github"
+	"chatbot/internal/markdown"
+	"chatbot/internal/tasks"
+	"chatbot/internal/view"
+	"chatbot/internal/workspace"
+	"chatbot/sessions"
+)
+
+// maxPushed is the largest diff that is put to people, and so that is pushed.
+const maxPushed = 1 << 20
+
+// mayPropose says why nothing could be written to GitHub for this person, if so.
+func (s *sitting) mayPropose() (why string) {
+	switch hub := s.repo.GitHub; {
+	case hub == nil:
+		return notOnGitHub(s.record.Repo)
+	case !hub.HasToken:
+		return "The gateway has no GITHUB_TOKEN for " + hub.Host + ", so it cannot write there."
+	case s.record.Direct && !s.rights.Approvable:
+		return "Nobody here could approve a write to GitHub. Ask in a channel."
+	}
+	return ""
+}
+
+// newProposal starts one whose body is this text, made fit to send.
+func (s *sitting) newProposal(kind sessions.ProposalKind, body string) sessions.Proposal {
+	now := time.Now().UTC()
+	p := sessions.Proposal{
+		ID: sessions.ApprovalID(sessions.NewID()), Kind: kind, Asker: s.person, Target: target(s.repo.GitHub),
+		Made: now, Expires: now.Add(s.Timeouts.Proposal),
+	}
+	// The marker comes first, where no block that the text leaves open can show it.
+	p.Body = strings.TrimSpace(github.Marker(string(p.ID)) + "\n\n" + github.Defuse(s.outward(body)))
+	return p
+}
+
+// outward scrubs text that is to leave for GitHub.
+func (s *sitting) outward(text string) string {
+	return s.Scrubber.With(s.HostPaths).Replace(text)
+}
+
+func exactly(label, lang, text string) string {
+	return "**" + label + "**\n" + markdown.Fence(lang, reveal(text)) + "\n"
+}
+
+// propose returns what the answer to a task offers to GitHub, or nil.
+func (t *turn) propose() *sessions.Proposal {
+	a := t.assignment
+	drafting := a.revising || t.Task.Name == tasks.Issue
+	if t.result.Outcome != sessions.Answered || !drafting && a.number == 0 || t.repo.GitHub == nil {
+		return nil
+	}
+	text, kind, title := t.draft.conclusion(), sessions.NewComment, ""
+	if drafting {
+		var marked bool
+		if _, _, marked = tasks.ParseDraft(text); !marked {
+			text = t.result.Text
+		}
+		if title, text, marked = tasks.ParseDraft(text); a.revising && !marked {
+			return nil
+		}
+		kind, title = sessions.NewIssue, view.Line(github.DefuseTitle(t.outward(title)), github.MaxTitle)
+	}
+	if drafting && title == "" || !drafting && text == "" {
+		return nil
+	}
+	p := t.newProposal(kind, text)
+	why := t.mayPropose()
+	if utf8.RuneCountInString(p.Body) > github.MaxBody {
+		why = "This is longer than the 65,536 characters that GitHub takes, so it is not offered there. Ask for a shorter one."
+	}
+	if why != "" {
+		t.remark(why)
+		return nil
+	}
+	p.Number, p.Title, p.Preview = a.number, title, exactly("Comment", "markdown", p.Body)
+	if drafting {
+		p.Preview = exactly("Title", "", p.Title) + exactly("Body", "markdown", p.Body)
+	}
+	return &p
+}
+
+// proposePull offers the thread's changes as a new pull request, or as a commit for
+// the one that it has open.
+func (e *errand) proposePull(ctx context.Context) error {
+	if why := e.mayPropose(); why != "" {
+		return refusal(why+" !diff gives the changes as a patch.", nil)
+	}
+	patch, err := e.changes(ctx)
+	if err != nil {
+		return err
+	}
+	if patch.Incomplete != "" {
+		return refusal("Not all of the changes could be read: "+patch.Incomplete+".", nil)
+	}
+	p, commit, err := e.planUpdate(ctx, patch)
+	if p == nil && err == nil {
+		p, commit, err = e.planPull(ctx, patch)
+	}
+	switch {
+	case err != nil:
+		return e.pushFailed(err, patch.Branch)
+	case commit.Files == 0 && p.Kind == sessions.NewCommit:
+		e.notice.Line = fmt.Sprintf("Pull request #%d has all of this thread's changes already.", p.Number)
+		return nil
+	case commit.Files == 0:
+		e.notice.Line = "Nothing has been changed in this thread."
+		return nil
+	case len(commit.Diff) > maxPushed:
+		return refusal("The changes come to more than 1 MiB, too much to show for approval. !diff gives them as a patch.", nil)
+	case e.Scrubber.Replace(commit.News) != commit.News:
+		// Masking it would push a change that the agent did not make.
+		return refusal("The changes hold a secret, so they cannot go to GitHub. Have the agent take it out: !diff shows it masked.", nil)
+	}
+	p.Push.Commit = commit.ID
+	p.Preview = pushPreview(p, commit) + exactly("Diff", "diff", e.Scrubber.Replace(commit.Diff))
+	e.change = func(t *sessions.Thread) { t.Propose(*p, patch.Data) }
+	return nil
+}
+
+func pushPreview(p *sessions.Proposal, commit workspace.Commit) string {
+	size := fmt.Sprintf("%s, +%d −%d", view.Count(commit.Files, "file"), commit.Added, commit.Removed)
+	if p.Kind == sessions.NewPull {
+		return fmt.Sprintf("A draft, from the new branch %s into %s: %s.\n\n", markdown.Code(p.Push.Branch), markdown.Code(p.Push.Into), size) +
+			exactly("Title", "", p.Title) + exactly("Body", "markdown", p.Body)
+	}
+	if commit.Merges {
+		size += ", merged with what others have added there"
+	}
+	return fmt.Sprintf("One more commit on %s: %s.\n\n", markdown.Code(p.Push.Branch), size) + exactly("Message", "", p.Title)
+}
+
+// planUpdate returns no proposal if the thread has no pull request to add to.
+func (e *errand) planUpdate(ctx context.Context, patch workspace.Patch) (*sessions.Proposal, workspace.Commit, error) {
+	last := e.record.Known(e.record.Repo).Pull
+	if last.Target != target(e.repo.GitHub) || last.Base != patch.Base {
+		return nil, workspace.Commit{}, nil
+	}
+	p := e.newProposal(sessions.NewCommit, "")
+	p.Number, p.Body, p.Title = last.Number, "", e.commitTitle("Update from the chat thread")
+	p.Push = &sessions.Push{Branch: last.Branch, Into: last.Into, Base: last.Base, Last: last.Commit}
+	var commit workspace.Commit
+	_, err := e.openPull(ctx, last.Number)
+	if err == nil {
+		commit, err = e.Workspaces.Rehearse(ctx, asideID(e.id), e.push(&p, patch.Data))
+	}
+	if errors.Is(err, errPullClosed) || errors.Is(err, workspace.ErrNotOurs) {
+		e.remark(fmt.Sprintf("Pull request #%d is closed, or its branch was rewritten, so all of the thread's changes go into a new one.", last.Number))
+		return nil, commit, nil
+	}
+	return &p, commit, err
+}
+
+var notInBranch = regexp.MustCompile(`[^a-z0-9]+`)
+
+func (e *errand) planPull(ctx context.Context, patch workspace.Patch) (*sessions.Proposal, workspace.Commit, error) {
+	p := e.newProposal(sessions.NewPull, "A coding agent made these changes in a chat thread.")
+	if patch.Files == 0 {
+		return &p, workspace.Commit{}, nil
+	}
+	if patch.Branch == "" {
+		return nil, workspace.Commit{}, refusal("This thread started from no branch, so there is none to merge into. The operator can set the repository's branch.", nil)
+	}
+	p.Title = e.commitTitle(cmp.Or(e.record.Title, "Changes from a chat thread"))
+	slug := fmt.Sprintf("%.40s", notInBranch.ReplaceAllString(strings.ToLower(p.Title), "-"))
+	p.Push = &sessions.Push{Branch: "chatbot/" + strings.TrimLeft(strings.Trim(slug, "-")+"-"+string(p.ID), "-"), Into: patch.Branch, Base: patch.Base}
+	commit, err := e.Workspaces.Rehearse(ctx, asideID(e.id), e.push(&p, patch.Data))
+	return &p, commit, err
+}
+
+func (e *errand) commitTitle(byDefault string) string {
+	return view.Line(github.DefuseCommit(view.Line(e.outward(cmp.Or(e.Text, byDefault)), github.MaxTitle)), github.MaxTitle)
+}
+
+func (e *errand) push(p *sessions.Proposal, patch []byte) workspace.Push {
+	return workspace.Push{
+		Repo: e.record.Repo, URL: e.repo.GitHub.URL(), Branch: p.Push.Branch, Into: p.Push.Into, Base: p.Push.Base, Last: p.Push.Last,
+		Patch: patch, Message: p.Title, At: p.Made,
+	}
+}
+
+var errPullClosed = errors.New("the pull request is closed")
+
+func (e *errand) openPull(ctx context.Context, number int) (github.Written, error) {
+	pull, err := e.repo.GitHub.Pull(ctx, number)
+	if err == nil && pull.State != "open" {
+		err = errPullClosed
+	}
+	return github.Written{Number: number, URL: pull.URL}, err
+}
+
+// pushFailed words what went wrong with a commit, its push or its pull request.
+func (e *errand) pushFailed(err error, into string) error {
+	var (
+		known   *ending
+		refused *workspace.PushError
+	)
+	switch err = gitHubFailed(err); {
+	case errors.As(err, &known):
+		return err
+	case errors.Is(err, workspace.ErrUnpublished):
+		return refusal(fmt.Sprintf("This thread started from a commit that is not on the branch “%s” on GitHub, so a pull request would publish more than its changes. Push that commit there first, or take a !diff.", into), nil)
+	case errors.Is(err, workspace.ErrConflict):
+		return refusal("Others have changed the same lines on the pull request's branch, and their work is never overwritten. Take a !diff and merge by hand, or close the pull request and write !pr for a new one.", nil)
+	case errors.Is(err, errPullClosed) || errors.Is(err, workspace.ErrNotOurs):
+		return refusal("The pull request has been closed, or its branch is no longer the gateway's, so nothing was pushed. Write !pr for a new one.", nil)
+	case errors.As(err, &refused):
+		return e.agentSaid("GitHub did not take the push, for which GITHUB_TOKEN needs the permission “Contents: write” or the scope “repo”", refused.Error(), err)
+	default:
+		return refusal("The commit could not be made, or the repository not be fetched from GitHub. Check that GITHUB_TOKEN may read its contents.", err)
+	}
+}

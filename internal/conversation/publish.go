@@ -1,0 +1,115 @@
+package conversation
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"chatbot/gateway"
+	"chatbot/internal/github"
+	"chatbot/internal/view"
+	"chatbot/internal/workspace"
+	"chatbot/sessions"
+)
+
+// publish writes an accepted proposal to GitHub. However often it is begun, that
+// happens once: the record says that it has been tried before it is, and from then on
+// an earlier write is looked for first.
+func (e *errand) publish(ctx context.Context) error {
+	p := e.record.Proposal(sessions.ApprovalID(e.Text), sessions.Accepted)
+	if p == nil { // it has been erased
+		return nil
+	}
+	written, err := e.write(ctx, p)
+	if err == nil {
+		e.log.Info("wrote to GitHub", "kind", p.Kind, "url", written.URL, "user", e.Asker.ID)
+		e.notice = sessions.Notice{Line: view.Published(p), Text: written.URL}
+		e.change = func(t *sessions.Thread) { t.Publish(*p, written.Number, written.URL) }
+		return nil
+	}
+	next := sessions.Proposed
+	if errors.Is(err, errPullClosed) || errors.Is(err, workspace.ErrNotOurs) || errors.Is(err, workspace.ErrConflict) {
+		next = sessions.Outdated
+	}
+	failure, fromGitHub := errors.AsType[*github.Error](err)
+	if p.Push != nil {
+		err = e.pushFailed(err, p.Push.Into)
+	} else if err = gitHubFailed(err); !errors.As(err, new(*ending)) {
+		err = refusal("That could not be sent to GitHub.", err)
+	}
+	e.failed = func(t *sessions.Thread) {
+		if fromGitHub && failure.Kind != github.Unclear {
+			t.Try(p.ID, false)
+		}
+		t.Falter(p.ID, next, err.Error())
+	}
+	return err
+}
+
+func (e *errand) write(ctx context.Context, p *sessions.Proposal) (github.Written, error) {
+	e.repo = e.Repos[e.record.Repo]
+	hub := e.repo.GitHub
+	if hub == nil || !hub.HasToken || target(hub) != p.Target {
+		return github.Written{}, refusal("This thread can no longer write to "+p.Target+".", nil)
+	}
+	w := github.Write{ID: string(p.ID), Title: p.Title, Body: p.Body, Since: p.Made, Again: p.Tried, Before: func() error {
+		if err := e.update(ctx, func(t *sessions.Thread) { t.Try(p.ID, true) }); err != nil {
+			return err
+		}
+		return e.stillAllowed(ctx, p)
+	}}
+	switch p.Kind {
+	case sessions.NewComment:
+		return hub.Comment(ctx, p.Number, w)
+	case sessions.NewIssue:
+		return hub.CreateIssue(ctx, w)
+	case sessions.NewPull:
+		if !p.Tried { // or else it was pushed, and may have been merged and deleted since
+			if err := e.send(ctx, p, nil); err != nil {
+				return github.Written{}, err
+			}
+		}
+		written, err := hub.OpenPull(ctx, p.Push.Branch, p.Push.Into, w)
+		if err != nil {
+			e.remark("The branch " + p.Push.Branch + " has been pushed.")
+		}
+		return written, err
+	default:
+		written, err := e.openPull(ctx, p.Number)
+		if err != nil && !errors.Is(err, errPullClosed) {
+			return written, err
+		}
+		// It may have been closed only after an earlier attempt had pushed.
+		return written, e.send(ctx, p, err)
+	}
+}
+
+// send pushes a proposal's commit, unless that has been done. A veto stops it.
+func (e *errand) send(ctx context.Context, p *sessions.Proposal, veto error) error {
+	patch, err := e.Store.Patch(ctx, e.record, p.ID)
+	if err != nil {
+		return err
+	}
+	return e.Workspaces.Send(ctx, asideID(e.id), e.push(p, patch), p.Push.Commit, func() error {
+		if veto != nil {
+			return veto
+		}
+		return e.stillAllowed(ctx, p)
+	})
+}
+
+// stillAllowed is asked just before each write: the rules may have changed since the
+// click, and another replica may have the thread by now.
+func (e *errand) stillAllowed(ctx context.Context, p *sessions.Proposal) error {
+	origin := gateway.Origin{From: gateway.Person(e.Asker), Channel: e.record.Channel, Direct: e.record.Direct}
+	standing, err := e.platform.Standing(ctx, origin)
+	if err != nil {
+		return refusal("Nothing was sent, because the approver's access could not be checked.", err)
+	}
+	usable, _ := e.Policy.ReposIn(e.record.Channel)
+	now, _ := e.claim.Watch()
+	if !e.Policy.Rights(origin, standing).MaySettle(p.Asker.ID) || !slices.Contains(usable, e.record.Repo) || now.Proposal(p.ID, sessions.Accepted) == nil {
+		return refusal("Nothing was sent, because that approval no longer holds here.", nil)
+	}
+	return e.claim.Check()
+}
