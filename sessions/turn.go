@@ -196,7 +196,7 @@ func (t *Thread) HandOver() {
 
 // claim gives the thread an owner, and puts right what the last one left undone.
 func (t *Thread) claim(owner Owner) {
-	cutShort := t.Owner.Term != ""
+	cutShort, sameReplica := t.Owner.Term != "", t.Owner.Replica == owner.Replica
 	t.Owner = owner
 	if !cutShort {
 		return
@@ -211,10 +211,11 @@ func (t *Thread) claim(owner Owner) {
 		return
 	}
 	result := Result{Outcome: Interrupted, Repo: t.Repo}
-	if t.Turn.Prompted && t.Turn.Task.Base == "" { // nobody knows what it did
-		t.FilesOf(t.Repo).Changed = true
-	} else {
+	if !t.Turn.Prompted {
 		result.Reason = "Interrupted: the gateway kept stopping before the agent had this question. Nothing was run."
+	} else if t.Turn.Task.Base == "" { // nobody knows what it did to the thread's files
+		files := t.FilesOf(t.Repo)
+		files.Changed, files.Due = true, sameReplica
 	}
 	if d := t.answer(t.Turn.ID); d != nil {
 		result.Text = d.Answer.Text
