@@ -198,6 +198,7 @@ func TestPrOpensADraftAndThenAddsToItsBranch(t *testing.T) {
 		h.Reply(h.ada, thread, "!pr")
 		card, update := h.card(thread, "+two", "Update pull request")
 		h.has(card.Body, "merged with what others", "¬+one")
+		h.sim.Fail(githubsim.Fault{Method: "POST", Path: "/git-receive-pack", Effect: true, Status: 502})
 		h.Click(h.ada, update)
 		h.see(thread, "updated the pull request")
 		equal(h.world, "files", files(), "README.md\na.txt\nb.txt\nc.txt")
@@ -205,7 +206,6 @@ func TestPrOpensADraftAndThenAddsToItsBranch(t *testing.T) {
 		equal(h.world, "pull requests", len(h.remote.Items()), 1)
 		equal(h.world, "main", h.git(h.remote.Dir, "rev-parse", "main"), main)
 
-		h.Reply(h.ada, thread, script.Run(script.Shell("true")))
 		h.Reply(h.ada, thread, "!forget")
 		h.see(thread, "forgotten")
 		h.has(h.cli("audit"), `"detail":"commit"`, "¬+two")

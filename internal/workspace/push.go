@@ -95,10 +95,14 @@ func (m *Manager) Send(ctx context.Context, thread ids.Thread, p Push, commit st
 		ref := "refs/heads/" + p.Branch
 		_, err := st.remote.reach(ctx, st.remote.git.on(st.dir), "push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed",
 			"--recurse-submodules=no", "--force-with-lease="+ref+":"+st.tip, "--", st.remote.address, st.head+":"+ref)
-		if err != nil {
-			return &PushError{err}
+		if err == nil {
+			return nil
 		}
-		return nil
+		// It may be only the answer that was lost.
+		if tip, _ := st.fetch(ctx, p.Branch); st.holds(ctx, tip, commit) {
+			return nil
+		}
+		return &PushError{err}
 	})
 }
 

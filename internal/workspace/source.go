@@ -153,7 +153,7 @@ func (s *source) fetch(ctx context.Context, mirror string) error {
 
 func (s *source) fetchRef(ctx context.Context, gitDir, refspec string) error {
 	args := []string{
-		"-c", "fetch.unpackLimit=1", "-c", "http.lowSpeedLimit=100", "-c", "http.lowSpeedTime=60",
+		"-c", "fetch.unpackLimit=1",
 		"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--update-shallow",
 	}
 	if s.partial {
@@ -165,6 +165,7 @@ func (s *source) fetchRef(ctx context.Context, gitDir, refspec string) error {
 
 // reach runs a git command that reaches the source.
 func (s *source) reach(ctx context.Context, g git, args ...string) (string, error) {
+	args = append([]string{"-c", "http.lowSpeedLimit=100", "-c", "http.lowSpeedTime=60"}, args...)
 	// The state directory may lie in a repository, whose config has no say here.
 	cmd := g.with("GIT_CEILING_DIRECTORIES="+filepath.Dir(g.dir)).command(ctx, append(s.login.options(), args...)...)
 	out, err := s.withLogin(ctx, cmd)

@@ -17,7 +17,7 @@ type Fault struct {
 	Effect bool
 	// Late has it carried out only after Late more requests have been answered.
 	Late int
-	// Status is the answer. With none, the request hangs until its client has gone.
+	// Status is the answer. With none, the request hangs until its client has gone, or the test has ended.
 	Status int
 	// RetryAfter makes it the secondary rate limit.
 	RetryAfter time.Duration
@@ -82,7 +82,10 @@ func (s *Sim) spoil(w http.ResponseWriter, r *http.Request, serve func(http.Resp
 			"documentation_url": "https://docs.github.com/rest/overview/rate-limits-for-the-rest-api#about-secondary-rate-limits",
 		})
 	case fault.Status == 0:
-		<-r.Context().Done()
+		select {
+		case <-r.Context().Done():
+		case <-s.t.Context().Done():
+		}
 	default:
 		refuse(w, fault.Status, http.StatusText(fault.Status))
 	}

@@ -1,0 +1,64 @@
+package sessions
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+)
+
+func proposing(kinds ...ProposalKind) *Thread {
+	t := &Thread{Repo: "demo", Updated: time.Unix(1e9, 0)}
+	for i, kind := range kinds {
+		p := Proposal{ID: ApprovalID(fmt.Sprint(i)), Kind: kind, Preview: "pelican", Expires: t.Updated.Add(time.Hour)}
+		if kind == NewComment {
+			p.Number = i
+		} else if kind == NewPull {
+			p.Push = &Push{}
+		}
+		t.Propose(p, []byte("pelican"))
+	}
+	return t
+}
+
+func TestAProposalIsAcceptedOnceAndOnlyInTime(t *testing.T) {
+	th := proposing(NewIssue, NewPull)
+	_, first := th.Choose("0", Accepted, Person{})
+	_, second := th.Choose("0", Accepted, Person{})
+	th.Updated = th.Updated.Add(2 * time.Hour)
+	late, _ := th.Choose("1", Accepted, Person{})
+	if first != nil || !errors.Is(second, ErrSettled) || late != TooLate || len(th.Queue) != 1 || th.Proposal("0", Accepted) == nil {
+		t.Errorf("got %v, %v and %q, with the queue %v", first, second, late, th.Queue)
+	}
+}
+
+func TestANewerDraftSparesOneThatWasAccepted(t *testing.T) {
+	th := proposing(NewIssue)
+	_, err := th.Choose("0", Accepted, Person{})
+	th.Propose(Proposal{ID: "next", Kind: NewIssue}, nil)
+	th.Abandon(1)
+	if err != nil || th.Proposal("0", Accepted) == nil {
+		t.Errorf("got %v: %s", err, encode(th.Outbox))
+	}
+}
+
+func TestOpenProposalsAreBounded(t *testing.T) {
+	th := proposing(NewComment, NewComment, NewComment, NewComment, NewComment, NewComment)
+	if len(th.OpenProposals()) != maxProposals || th.Proposal("0", Replaced) == nil {
+		t.Errorf("got %s", encode(th.Outbox))
+	}
+}
+
+func TestEraseTakesProposalsAndTheirPatches(t *testing.T) {
+	th := proposing(NewIssue, NewPull)
+	_, err := th.Choose("1", Accepted, Person{})
+	th.Erase()
+	stored := map[string]string{}
+	for _, value := range th.with.kept {
+		stored[value.Key] = value.Data
+	}
+	if left := fmt.Sprint(string(encode(th)), stored); err != nil || strings.Contains(left, "pelican") || th.Proposal("1", Accepted) != nil {
+		t.Errorf("got %v: %s", err, left)
+	}
+}
