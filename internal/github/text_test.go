@@ -67,7 +67,8 @@ func TestDefuseSparesOnlyWhatIsSurelyCode(t *testing.T) {
 	for _, text := range []string{
 		"§a, (§b) _§c_ §org/team §§d §*e* a@b.test pkg@v2 @ noon",
 		"`@a` §b\n\n```java\n@Override\n```\n\n- x\n  ```\n  @c\n  ```",
-		"\\`§a` and ``§b`",
+		"\\`§a`",
+		"``§b`",
 		"- x\n  ```\n§a\n",
 		"text\n    §a",
 		"<div>\n```\n§a\n```",
