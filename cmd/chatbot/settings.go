@@ -16,6 +16,7 @@ import (
 	"chatbot/internal/intake"
 	"chatbot/internal/sandbox"
 	"chatbot/internal/secret"
+	"chatbot/internal/state"
 	"chatbot/internal/tasks"
 	"chatbot/sessions"
 )
@@ -118,7 +119,7 @@ func (s *settings) blameRepo(name string, err error) error {
 
 // known lists every secret value that the settings lead to.
 func (s *settings) known() []secret.Secret {
-	var values []secret.Secret
+	values := state.RedisPasswords(s.secrets[redisURL])
 	for _, value := range s.secrets {
 		values = append(values, value)
 	}
