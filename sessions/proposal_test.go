@@ -12,9 +12,10 @@ func proposing(kinds ...ProposalKind) *Thread {
 	t := &Thread{Repo: "demo", Updated: time.Unix(1e9, 0)}
 	for i, kind := range kinds {
 		p := Proposal{ID: ApprovalID(fmt.Sprint(i)), Kind: kind, Preview: "pelican", Expires: t.Updated.Add(time.Hour)}
-		if kind == NewComment {
+		switch kind {
+		case NewComment:
 			p.Number = i
-		} else if kind == NewPull {
+		case NewPull:
 			p.Push = &Push{}
 		}
 		t.Propose(p, []byte("pelican"))

@@ -123,9 +123,10 @@ func lacksScope(header http.Header) bool {
 }
 
 func words(refusal *gh.ErrorResponse) string {
-	said := cmp.Or(refusal.Message, refusal.Response.Status)
+	var said strings.Builder
+	said.WriteString(cmp.Or(refusal.Message, refusal.Response.Status))
 	for _, detail := range refusal.Errors {
-		said += ": " + cmp.Or(detail.Message, detail.Field+" is "+detail.Code)
+		said.WriteString(": " + cmp.Or(detail.Message, detail.Field+" is "+detail.Code))
 	}
-	return fmt.Sprintf("%.200s", strings.TrimSuffix(said, "."))
+	return fmt.Sprintf("%.200s", strings.TrimSuffix(said.String(), "."))
 }

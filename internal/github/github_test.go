@@ -54,8 +54,8 @@ func wantFailure(t *testing.T, err error, kind Kind, words string) {
 	}
 }
 
-func write(id string) Write {
-	return Write{ID: id, Title: "T", Body: Marker(id), Since: time.Now(), Before: func() error { return nil }}
+func write() Write {
+	return Write{ID: "x", Title: "T", Body: Marker("x"), Since: time.Now(), Before: func() error { return nil }}
 }
 
 func TestAnIssueIsReadToItsLastPageThroughShortRateLimits(t *testing.T) {
@@ -122,10 +122,10 @@ func TestADiffTooLargeToServeIsReadFileByFile(t *testing.T) {
 
 func TestAWriteHappensOnceWhateverBecomesOfItsAnswer(t *testing.T) {
 	writes := map[string]func(*testing.T, fixture) (Written, error){
-		"comment": func(t *testing.T, f fixture) (Written, error) { return f.Comment(t.Context(), 1, write("x")) },
-		"issue":   func(t *testing.T, f fixture) (Written, error) { return f.CreateIssue(t.Context(), write("x")) },
+		"comment": func(t *testing.T, f fixture) (Written, error) { return f.Comment(t.Context(), 1, write()) },
+		"issue":   func(t *testing.T, f fixture) (Written, error) { return f.CreateIssue(t.Context(), write()) },
 		"pull": func(t *testing.T, f fixture) (Written, error) {
-			return f.OpenPull(t.Context(), "spare", "main", write("x"))
+			return f.OpenPull(t.Context(), "spare", "main", write())
 		},
 	}
 	faults := map[string]githubsim.Fault{
@@ -155,7 +155,7 @@ func TestNothingIsSentAgainWhileGitHubCannotSayWhetherItWas(t *testing.T) {
 	f := start(t, PublicHost, nil)
 	f.sim.Fail(githubsim.Fault{Method: "POST", Status: 502, Effect: true})
 	f.sim.Fail(githubsim.Fault{Method: "GET", Status: 403})
-	w := write("x")
+	w := write()
 	_, err := f.CreateIssue(t.Context(), w)
 	wantFailure(t, err, Unclear, "may or may not")
 
@@ -168,6 +168,6 @@ func TestNothingIsSentAgainWhileGitHubCannotSayWhetherItWas(t *testing.T) {
 func TestAPullRequestIsADraftOrNothing(t *testing.T) {
 	f := start(t, PublicHost, nil)
 	f.repo.NoDrafts = true
-	_, err := f.OpenPull(t.Context(), "spare", "main", write("x"))
+	_, err := f.OpenPull(t.Context(), "spare", "main", write())
 	wantFailure(t, err, Rejected, "Draft pull requests are not supported")
 }

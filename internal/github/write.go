@@ -9,11 +9,13 @@ import (
 	gh "github.com/google/go-github/v93/github"
 )
 
+// The most characters that GitHub takes.
 const (
-	// MaxTitle and MaxBody are the most characters that GitHub takes.
 	MaxTitle = 256
 	MaxBody  = 65536
+)
 
+const (
 	maxSends = 3
 	// skew allows for GitHub's clock being behind ours.
 	skew = time.Hour
