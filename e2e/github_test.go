@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -277,10 +276,4 @@ func TestTasksNeedNoGitHubAndOperatorsAddTheirOwn(t *testing.T) {
 	w.Reply(w.ada, thread, "!triage 12")
 	w.has(shows(w.answer(thread, 4)), "not on GitHub")
 	w.has(w.screen(thread), "¬[Discard]")
-}
-
-func (w *world) read(name string) string {
-	data, err := os.ReadFile(filepath.Join(w.dir, name))
-	w.must(err)
-	return string(data)
 }
