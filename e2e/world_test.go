@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"chatbot/acp/acptest"
 	"chatbot/e2e/scriptedagent/agenttest"
@@ -26,7 +27,8 @@ import (
 func TestMain(m *testing.M) {
 	// These tests mostly wait for rate limits, so more can run than there are cores.
 	_ = flag.Set("test.parallel", fmt.Sprint(4*runtime.GOMAXPROCS(0)))
-	os.Exit(m.Run())
+	m.Run()
+	printTable()
 }
 
 // setup is how a test's world differs from the usual: Slack, the embedded store,
@@ -40,7 +42,15 @@ type setup struct {
 	plain     bool
 	switches  agenttest.Switches
 	sandboxed bool
-	env       []string
+	// spares leaves spare agents on, which would otherwise add to what tests count.
+	spares bool
+	env    []string
+	// latency delays each call to the platform, and unlimited lifts its rate limits.
+	latency   time.Duration
+	unlimited bool
+	// maxBurst and noStreams are Slack's options of those names.
+	maxBurst  int
+	noStreams string
 }
 
 // world is one gateway and all that surrounds it.
@@ -81,7 +91,9 @@ func start(t *testing.T, s setup) *world {
 }
 
 func newWorld(t *testing.T, s setup) *world {
-	t.Parallel()
+	if !*measuring {
+		t.Parallel()
+	}
 	if runtime.GOOS != "linux" {
 		t.Skip("only on Linux does SSL_CERT_FILE let the binary trust the simulators")
 	}
@@ -90,12 +102,13 @@ func newWorld(t *testing.T, s setup) *world {
 	}
 	w := &world{T: t, net: simtest.NewNetwork(t), dir: shortTempDir(t), setup: s}
 	if s.discord {
-		w.discord = discordsim.New(t, w.net, discordsim.Options{})
+		w.discord = discordsim.New(t, w.net, discordsim.Options{Latency: s.latency, Unlimited: s.unlimited})
 		w.Chat = w.discord
 	} else {
 		w.slack = slacksim.New(t, w.net, slacksim.Options{
 			Manifest: strings.Replace(slack.Manifest(), `"users:read"`, `"users:read", "usergroups:read"`, 1),
 			Leniency: slacksim.Leniency{FastConnects: true},
+			Latency:  s.latency, NoRateLimits: s.unlimited, MaxBurst: s.maxBurst, NoStreams: s.noStreams,
 		})
 		w.Chat = w.slack
 	}
@@ -151,6 +164,10 @@ func (w *world) configure() {
 	if !strings.Contains(s.config, "[repos.") {
 		s.config += "\n[repos.demo]\npath = \"{repo}\""
 	}
+	if !strings.Contains(s.config, "[limits]") {
+		s.config += "\n[limits]"
+	}
+	s.config = strings.Replace(s.config, "[limits]", fmt.Sprint("[limits]\nspare_agents = ", s.spares), 1)
 	text := fmt.Sprintf("state_dir = \"state\"\n[agents.%[1]s]\n%[2]s[agents.%[1]s.options]\n%[3]s\n[access]\n%[4]s\n%[5]s\n",
 		w.agentName(), agent, s.options, cmp.Or(s.access, `users = ["{ada}"]`), s.config)
 	w.write("chatbot.toml", strings.NewReplacer(

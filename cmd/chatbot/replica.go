@@ -54,6 +54,8 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 		Repos:     map[string]conversation.Repo{},
 		HostPaths: map[string]string{s.StateDir + "/": "…/", home + "/": "~/"},
 		Pool:      agents.NewPool(s.Limits.MaxAgents, s.Limits.IdleTimeout.Duration),
+		// A chat has one thread, so nobody would take a spare.
+		SpareAgents: s.Limits.SpareAgents && !attended,
 		Timeouts: conversation.Timeouts{
 			Turn: s.Limits.TurnTimeout.Duration, Silence: s.Limits.SilenceTimeout.Duration, Approval: s.Limits.ApprovalTimeout.Duration,
 			Proposal: s.Limits.ProposalTimeout.Duration,
@@ -220,6 +222,10 @@ func (r *replica) run(quit, overdue context.Context) error {
 	})
 	group.Go(func() error {
 		r.collect(ctx)
+		return nil
+	})
+	group.Go(func() error {
+		trimMemory(ctx)
 		return nil
 	})
 	r.Log.Info("serving", "version", version(), "replica", r.ID, "config", r.settings.File(), "state_dir", r.settings.StateDir)

@@ -33,19 +33,27 @@ type assignment struct {
 	note   string
 }
 
-// assign fetches what the turn's task needs, and settles its mode and its workspace.
-func (t *turn) assign(ctx context.Context) error {
+// assign finds the turn's task, which may tighten its mode.
+func (t *turn) assign() {
 	a := &t.assignment
-	if t.Task = (sessions.Task{Name: t.Task.Name}); t.Task.Name == "" {
-		if a.revising = t.record.Drafting() && !t.Command; a.revising {
-			t.ceiling = agents.ReadOnly
-		}
+	t.Task = sessions.Task{Name: t.Task.Name} // a retry comes with the rest of an earlier turn's
+	a.task, a.revising = t.Tasks.Find(t.Task.Name), t.Task.Name == "" && !t.Command && t.record.Drafting()
+	if a.task != nil {
+		t.ceiling = a.task.Mode
+	} else if a.revising {
+		t.ceiling = agents.ReadOnly
+	}
+}
+
+// gather fetches what the task needs, which may have it run on another commit.
+func (t *turn) gather(ctx context.Context) error {
+	a := &t.assignment
+	if t.Task.Name == "" {
 		return nil
 	}
-	if a.task = t.Tasks.Find(t.Task.Name); a.task == nil {
+	if a.task == nil {
 		return refusal("There is no longer a command "+t.Task.Name+".", nil)
 	}
-	t.ceiling = a.task.Mode
 	a.input, a.describes = strings.TrimSpace(strings.TrimPrefix(t.Text, a.task.Name)), "The text that came with the command"
 	if a.task.Name != tasks.Triage && a.task.Name != tasks.Review {
 		return nil

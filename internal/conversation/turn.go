@@ -28,7 +28,9 @@ type turn struct {
 
 func newTurn(th *thread, record *sessions.Thread) *turn {
 	q := record.Turn.Question
-	return &turn{sitting: newSitting(th, record, q, &th.feed), Question: q, result: sessions.Result{Repo: record.Repo}}
+	t := &turn{sitting: newSitting(th, record, q, &th.feed), Question: q, result: sessions.Result{Repo: record.Repo}}
+	t.assign()
+	return t
 }
 
 // run returns an error only if the thread can no longer be written to.
@@ -81,7 +83,7 @@ func (t *turn) wait(ctx context.Context) (release func(), err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, t.Timeouts.Turn)
 	defer cancel()
-	slot, err := t.Store.Slot(ctx, t.Asker.ID, t.MaxTurnsPerUser, func() { t.draft.setStatus("Waiting for your other turns to end…") })
+	slot, err := t.slot(ctx, t.Asker.ID, func() { t.draft.setStatus("Waiting for your other turns to end…") })
 	if err == nil {
 		release, err = slot, t.sit(ctx)
 	}
@@ -97,7 +99,7 @@ func (t *turn) prepare(ctx context.Context) ([]acp.Content, error) {
 	now, _ := t.claim.Watch() // the mode may have been tightened during the wait
 	t.settings.Mode, t.settings.ModeByAdmin = now.Settings.Mode, now.Settings.ModeByAdmin
 	// The budget comes after the waits, in which other turns have spent something.
-	for _, step := range []func(context.Context) error{t.withinBudget, t.assign, t.ready, t.refill, t.word} {
+	for _, step := range []func(context.Context) error{t.withinBudget, t.gather, t.ready, t.refill, t.word} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
