@@ -16,6 +16,7 @@ import (
 	"chatbot/internal/agents"
 	"chatbot/internal/budget"
 	"chatbot/internal/conversation"
+	"chatbot/internal/github"
 	"chatbot/internal/ids"
 	"chatbot/internal/intake"
 	"chatbot/internal/outbox"
@@ -48,6 +49,7 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 	}
 	r := &replica{settings: s, Replica: conversation.Replica{
 		ID: dir.Replica, Policy: policy, Attended: attended, MaxTurnsPerUser: s.Limits.MaxTurnsPerUser, Scrubber: host.Scrubber, StateDir: dir.Path,
+		Tasks:     s.tasks,
 		Platforms: map[ids.Platform]gateway.Platform{},
 		Repos:     map[string]conversation.Repo{},
 		HostPaths: map[string]string{s.StateDir + "/": "…/", home + "/": "~/"},
@@ -56,6 +58,7 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 		SpareAgents: s.Limits.SpareAgents && !attended,
 		Timeouts: conversation.Timeouts{
 			Turn: s.Limits.TurnTimeout.Duration, Silence: s.Limits.SilenceTimeout.Duration, Approval: s.Limits.ApprovalTimeout.Duration,
+			Proposal: s.Limits.ProposalTimeout.Duration,
 		},
 		Caps: budget.Caps{
 			User:    sessions.Usage{Turns: s.Budgets.UserTurns, Cost: sessions.ToMicros(s.Budgets.UserCost)},
@@ -77,6 +80,9 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 		r.Log.Warn("cannot end all that the last run left behind", "error", err)
 	}
 	if err := r.openRepos(ctx, dir); err != nil {
+		return nil, err
+	}
+	if err := r.findGitHub(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.probeAgents(ctx); err != nil {
@@ -108,7 +114,7 @@ func (s *settings) host(ctx context.Context) *agents.Host {
 
 func (s *settings) workspaces() workspace.Options {
 	opts := workspace.Options{
-		GitHubToken: string(s.secrets[githubToken]), Private: slices.Concat(s.private, s.Checkouts, []string{s.StateDir}),
+		GitHubToken: string(s.secrets[githubToken]), GitHubHost: s.GitHubHost, Private: slices.Concat(s.private, s.Checkouts, []string{s.StateDir}),
 		MaxAge: s.Retention.Workspace.Duration, MaxBytes: int64(s.Limits.MaxDiskGB * 1e9),
 	}
 	for name, repo := range s.Repos {
@@ -138,6 +144,24 @@ func (r *replica) openRepos(ctx context.Context, dir *state.Dir) error {
 		} else if err != nil {
 			return s.BlameRepo(repo.Name, err)
 		}
+	}
+	return nil
+}
+
+// findGitHub gives a client to each repo that is on GitHub.
+func (r *replica) findGitHub(ctx context.Context) (err error) {
+	cfg := github.Config{Token: string(r.settings.secrets[githubToken]), TokenHost: r.settings.GitHubHost}
+	for name, repo := range r.Repos {
+		home, ok := github.Locate(r.Workspaces.Origin(ctx, name), cfg.TokenHost)
+		if !ok {
+			r.Log.Info("not on GitHub; for an Enterprise server, set github_host", "repo", name)
+			continue
+		}
+		if repo.GitHub, err = github.New(home, cfg); err != nil {
+			return r.settings.Blame("github_host", err)
+		}
+		r.Repos[name] = repo
+		r.Log.Info("on GitHub", "repo", name, "url", home.URL(), "signed_in", repo.GitHub.HasToken)
 	}
 	return nil
 }
@@ -185,7 +209,7 @@ func (r *replica) run(quit, overdue context.Context) error {
 		group.Go(func() error {
 			defer stop()
 			return platform.Run(ctx, &intake.Intake{
-				Platform: platform, Store: r.Store, Pacer: r.Pacer, Policy: r.Policy, Caps: r.Caps, Agents: repoAgents,
+				Platform: platform, Store: r.Store, Pacer: r.Pacer, Policy: r.Policy, Caps: r.Caps, Agents: repoAgents, Tasks: r.Tasks,
 				MaxBotTurns: r.settings.Limits.MaxBotTurns, Scrubber: r.Scrubber, Log: r.Log,
 			})
 		})

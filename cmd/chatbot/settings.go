@@ -14,11 +14,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"chatbot/gateway/discord"
 	"chatbot/internal/agents"
 	"chatbot/internal/config"
+	"chatbot/internal/intake"
 	"chatbot/internal/sandbox"
 	"chatbot/internal/secret"
 	"chatbot/internal/state"
+	"chatbot/internal/tasks"
 	"chatbot/sessions"
 )
 
@@ -90,6 +93,7 @@ func withoutContent(_ []string, a slog.Attr) slog.Attr {
 type settings struct {
 	*config.Config
 	secrets map[string]secret.Secret
+	tasks   tasks.Set
 	// filed is what the secrets file has, even where the environment won.
 	filed map[string]secret.Secret
 	// private lists the files that no agent may see.
@@ -112,6 +116,8 @@ func withSecrets(cfg *config.Config, configFile string) (*settings, error) {
 		errs = append(errs, fmt.Errorf("hide this process's secrets from its children: %w", err))
 	}
 	s := &settings{Config: cfg, secrets: map[string]secret.Secret{}, filed: filed}
+	s.tasks, err = tasks.Load(cfg, append(intake.Names(nil), discord.Overflow))
+	errs = append(errs, err)
 	files := []string{configFile, config.SecretsFile(configFile), config.SecretsFile(config.UserFile())}
 	for _, name := range secretNames {
 		value, file, err := secret.Take(name)

@@ -38,6 +38,10 @@ type sitting struct {
 	repo   Repo
 	rights access.Rights
 	seat   *agents.Seat
+	// ceiling, if set, is the loosest mode that it may run in, and aside the commit that
+	// it runs on in place of the thread's files.
+	ceiling agents.Mode
+	aside   string
 }
 
 func newSitting(th *thread, record *sessions.Thread, q sessions.Question, feed *outbox.Feed) *sitting {
@@ -78,10 +82,10 @@ func (s *sitting) sit(ctx context.Context) (err error) {
 }
 
 // takeSpare seats a thread that is new to its repo and has chosen no options, if a
-// spare is ready in its mode.
+// spare is ready in its mode and no task tightens that.
 func (s *sitting) takeSpare(ctx context.Context) error {
 	repo := s.record.Repo
-	if s.session.ID != "" || len(s.settings.Options) > 0 || slices.ContainsFunc(s.record.Files, func(f sessions.Files) bool { return f.Repo == repo }) {
+	if s.session.ID != "" || s.ceiling != "" || len(s.settings.Options) > 0 || slices.ContainsFunc(s.record.Files, func(f sessions.Files) bool { return f.Repo == repo }) {
 		return nil
 	}
 	seat, place := s.spares.take(ctx, s.kind(s.settings), s.id)
@@ -115,6 +119,7 @@ func (s *sitting) leave(lost bool) {
 		p.Kill()
 	}
 	if s.seat != nil {
+		s.stepBack()
 		s.seat.Release()
 	}
 }
@@ -132,6 +137,9 @@ func (s *sitting) ready(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	mode := s.kind(s.settings).mode
+	if s.ceiling != "" && s.repo.Agent.Looser(mode, s.ceiling) {
+		mode = s.ceiling
+	}
 	if p := s.process(); p != nil && !s.fits(p, mode) {
 		s.seat.Vacate()
 	}
@@ -164,7 +172,7 @@ func (s *sitting) fits(p *agents.Process, mode agents.Mode) bool {
 
 func (s *sitting) start(ctx context.Context, mode agents.Mode, reopen bool) error {
 	done := s.draft.ifSlow("Getting the repository ready…")
-	ws, remarks, err := s.workspace(ctx, s.record.Repo)
+	ws, remarks, err := s.checkout(ctx)
 	done()
 	if err != nil {
 		return err

@@ -20,14 +20,17 @@ const maxThreads = 1000
 type turn struct {
 	*sitting
 	sessions.Question
-	result sessions.Result
+	result     sessions.Result
+	assignment assignment
 	// title is the agent's name for the thread, if it is to be renamed.
 	title string
 }
 
 func newTurn(th *thread, record *sessions.Thread) *turn {
 	q := record.Turn.Question
-	return &turn{sitting: newSitting(th, record, q, &th.feed), Question: q, result: sessions.Result{Repo: record.Repo}}
+	t := &turn{sitting: newSitting(th, record, q, &th.feed), Question: q, result: sessions.Result{Repo: record.Repo}}
+	t.assign()
+	return t
 }
 
 // run returns an error only if the thread can no longer be written to.
@@ -96,7 +99,7 @@ func (t *turn) prepare(ctx context.Context) ([]acp.Content, error) {
 	now, _ := t.claim.Watch() // the mode may have been tightened during the wait
 	t.settings.Mode, t.settings.ModeByAdmin = now.Settings.Mode, now.Settings.ModeByAdmin
 	// The budget comes after the waits, in which other turns have spent something.
-	for _, step := range []func(context.Context) error{t.withinBudget, t.ready, t.refill} {
+	for _, step := range []func(context.Context) error{t.withinBudget, t.gather, t.ready, t.refill, t.word} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -136,9 +139,10 @@ func (t *turn) commit(ctx context.Context, earlier []sessions.Quote) error {
 		if th.Turn != nil && th.Turn.Prompted {
 			return nil
 		}
-		if !th.Prompt(t.session, earlier) {
+		if !th.Prompt(t.threadSession(), earlier) {
 			return errStopped
 		}
+		th.Turn.Task.Base = t.Task.Base
 		t.Caps.Charge(th, t.Asker.ID, sessions.Usage{Turns: 1})
 		return nil
 	})
@@ -161,7 +165,9 @@ func (t *turn) finish(ctx context.Context, cause error) error {
 	r := &t.result
 	var shown string
 	r.Text, shown, r.Tools = t.draft.close()
-	r.Outcome, r.Reason, r.Remarks = end.outcome, end.reason, t.remarks
+	r.Outcome, r.Reason = end.outcome, end.reason
+	proposal := t.propose()
+	r.Remarks = t.remarks
 	if end.cause != nil {
 		t.log.Error("turn failed", "outcome", r.Outcome, "error", end.cause)
 	} else {
@@ -171,7 +177,7 @@ func (t *turn) finish(ctx context.Context, cause error) error {
 		if th.Turn == nil {
 			return
 		}
-		if th.Turn.Prompted {
+		if th.Turn.Task = t.Task; th.Turn.Prompted && t.aside == "" {
 			th.Session, th.Settings.Options = t.session, t.settings.Options
 			files := th.FilesOf(th.Repo)
 			wrote := len(r.Tools) > 0 && !r.ReadOnly
@@ -181,7 +187,9 @@ func (t *turn) finish(ctx context.Context, cause error) error {
 			th.Title, th.Named = t.title, true
 		}
 		t.Caps.Charge(th, t.Asker.ID, sessions.Usage{Cost: r.Cost})
-		th.Finish(*r, shown)
+		if th.Finish(*r, shown); proposal != nil {
+			th.Propose(*proposal, nil)
+		}
 	})
 	if err == nil && t.title != "" {
 		t.rename(ctx)
