@@ -104,7 +104,7 @@ var (
 	bob     = sessions.Person{ID: "x:bob", Name: "Bob"}
 	model   = sessions.Setting{ID: "model", Name: "Model", Current: "small", Choices: []sessions.Choice{{Label: "Small", Value: "small"}}}
 	always  = sessions.Option{ID: "always", Name: "Always allow", Allows: true, Reach: sessions.ReachThread}
-	session = sessions.Session{ID: "s1", Agent: "anvil", Since: 1, Refill: true, Spent: 1500, Used: 900, Size: 200_000}
+	session = sessions.Session{ID: "s1", Agent: "anvil", Since: 1, Refill: true, Told: 1, Spent: 1500, Used: 900, Size: 200_000}
 	result  = sessions.Result{
 		Outcome: sessions.CutShort, Reason: "Out of tokens.", Text: "Three <pelicans> & a heron 🐦", Remarks: []string{"A new session."},
 		Tools: []sessions.Tool{{Title: "grep", Status: sessions.ToolCompleted}}, Repo: "demo", Commit: "abc1234", ReadOnly: true, Cost: 1500, Currency: "USD",
@@ -148,13 +148,14 @@ func (a author) busyThread() {
 			Unsure: true, Filing: true, Filed: true, Stalled: true, NoFile: true, NoPages: true,
 		})
 		th.Finish(result, result.Text)
-		put(th, sessions.Question{ID: "q2", Asker: ada, Text: "/compact", Command: true, RetryOf: "q1"})
+		put(th, sessions.Question{ID: "q2", Asker: ada, Text: "/compact", Command: true, RetryOf: "q1", Task: sessions.Task{Name: "review", Prompt: "Review this.", Base: "abc1234"}})
 		th.Start()
 	})
 	must(claim(a.t, a.Store, "r1")) // as after a restart
 	a.then(thread, func(th *sessions.Thread) {
 		th.Prompt(session, nil)
 		th.Draft(th.LastDelivery, "So far")
+		th.Record(th.LastDelivery, sessions.Posted{Apart: true, Cuts: []int{3}, Starting: th.Updated, Live: true})
 		th.Open(sessions.Approval{
 			ID: "a1", Asker: ada, Title: "Run it", Preview: "`ls`", Options: []sessions.Option{always},
 			Ping: []ids.User{bob.ID}, PingGroups: []ids.Group{"x:admins"}, Wait: time.Minute,
@@ -170,6 +171,18 @@ func (a author) busyThread() {
 		th.SaveSession("demo", []byte("the session's files"))
 		files := th.FilesOf("demo")
 		files.Epoch, files.Due, files.Changed, files.Loose, files.StateDir = "e1", true, true, true, "/var/lib/chatbot"
+		files.Place = "spare/1"
+
+		proposal := sessions.Proposal{
+			ID: "p1", Kind: sessions.NewCommit, Asker: ada, Target: "github.com/example/demo", Number: 7, Title: "Count", Body: "Counts them.", Preview: "`+3`",
+			Push: &sessions.Push{Branch: "chatbot/count", Into: "main", Base: "abc1234", Last: "bcd2345", Commit: "cde3456"},
+			Made: th.Updated, Expires: th.Updated.Add(time.Hour), By: &bob, Tried: true, Failures: 1,
+		}
+		th.Propose(proposal, []byte("an earlier patch"))
+		must(th.Choose("p1", sessions.Accepted, bob))
+		th.Publish(proposal, 7, "https://github.com/example/demo/pull/7")
+		proposal.ID = "p2"
+		th.Propose(proposal, []byte("the patch"))
 	})
 }
 
