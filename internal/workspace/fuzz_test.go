@@ -13,7 +13,7 @@ func FuzzLogin(f *testing.F) {
 		f.Add(raw)
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
-		address, l, err := splitLogin(raw, "token")
+		address, l, err := splitLogin(raw, token{host: "github.com", value: "token"})
 		if err != nil {
 			return
 		}
