@@ -17,6 +17,7 @@ func proposing(kinds ...ProposalKind) *Thread {
 			p.Number = i
 		case NewPull:
 			p.Push = &Push{}
+		default:
 		}
 		t.Propose(p, []byte("pelican"))
 	}
