@@ -73,7 +73,8 @@ func TestFromNothingInitDoctorAndServeLeadToAnAnswer(t *testing.T) {
 			w.has(w.answer(look.Thread, 1).Body, "Token [secret]", "lent to the agent", "¬_TOKEN")
 			w.has(w.cli("doctor"), "0 failed")
 			w.has(w.followUp(look.Thread, script.Say("Still here.")).Body, "Still here.")
-			equal(w, "agents started by two doctors and one thread", len(w.agent.Entries(t, agenttest.Noted("started"))), 3)
+			starts := w.agent.AwaitN(w.T, "a spare agent", 4, agenttest.Received("initialize"))
+			equal(w, "agents started by two doctors, one thread and its spare", len(starts), 4)
 		})
 	}
 }

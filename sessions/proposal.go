@@ -62,6 +62,11 @@ const (
 // Closed reports whether the proposal can change no more.
 func (p *Proposal) Closed() bool { return p.State != Proposed && p.State != Accepted }
 
+// rivals reports whether two proposals are versions of one write.
+func (p *Proposal) rivals(other *Proposal) bool {
+	return other.Push != nil && p.Push != nil || other.Kind == p.Kind && other.Number == p.Number
+}
+
 // Push is the commit of a proposal. Its patch is stored apart from the record.
 type Push struct {
 	Branch string `json:"branch"`
@@ -83,9 +88,8 @@ type Pull struct {
 // Propose shows a proposal, in place of any that is open for the same thing.
 func (t *Thread) Propose(p Proposal, patch []byte) {
 	t.expireProposals()
-	t.closeProposals(Replaced, func(old *Proposal) bool {
-		return old.Push != nil && p.Push != nil || old.Kind == p.Kind && old.Number == p.Number
-	})
+	// One that may have been written stays, since only pressing it finds out.
+	t.closeProposals(Replaced, func(old *Proposal) bool { return p.rivals(old) && !old.Tried })
 	if open := t.OpenProposals(); len(open) >= maxProposals {
 		t.decide(open[0].ID, Replaced, nil)
 	}
@@ -155,8 +159,12 @@ func (t *Thread) Publish(p Proposal, number int, link string) {
 	t.move(p.ID, Published)
 	if p.Push != nil {
 		t.FilesOf(t.Repo).Pull = Pull{Push: *p.Push, Target: p.Target, Number: number}
-		// Any that was made meanwhile knows nothing of this commit.
-		t.closeProposals(Outdated, func(other *Proposal) bool { return other.Push != nil })
+	}
+	// Any that was made meanwhile knows nothing of this write, and would repeat it.
+	for _, d := range t.Outbox {
+		if other := d.Proposal; other != nil && !other.Closed() && p.rivals(other) {
+			t.decide(other.ID, Outdated, nil)
+		}
 	}
 }
 

@@ -64,3 +64,17 @@ func TestEraseTakesProposalsAndTheirPatches(t *testing.T) {
 		t.Errorf("got %v: %s", err, left)
 	}
 }
+
+func TestADraftMadeWhileItsForerunnerWasBeingWrittenIsNotWrittenToo(t *testing.T) {
+	th := proposing(NewIssue)
+	for _, id := range []ApprovalID{"0", "1"} {
+		if _, err := th.Choose(id, Accepted, Person{}); err != nil {
+			t.Fatal(err)
+		}
+		th.Propose(Proposal{ID: ApprovalID(fmt.Sprint(len(th.Outbox))), Kind: NewIssue, Expires: th.Updated.Add(time.Hour)}, nil)
+	}
+	th.Publish(*th.Proposal("0", Accepted), 7, "")
+	if th.Proposal("1", Outdated) == nil || th.Drafting() {
+		t.Error("a second issue can still be made")
+	}
+}

@@ -144,9 +144,10 @@ func TestWhatMayBeSomeoneElsesIsNotTakenUnasked(t *testing.T) {
 	if _, err := Load(Flags{Repo: "~/.."}); err == nil || !strings.Contains(err.Error(), "home directory") {
 		t.Errorf("a folder that holds the home directory: %v", err)
 	}
-	if err := errors.Join(os.WriteFile(defaultFile, nil, 0o600), os.Mkdir(".git", 0o700)); err != nil {
+	if err := errors.Join(os.Mkdir(".git", 0o700), os.Mkdir("docs", 0o700), os.WriteFile("docs/"+defaultFile, nil, 0o600)); err != nil {
 		t.Fatal(err)
 	}
+	t.Chdir("docs")
 	if _, err := Load(Flags{}); err == nil || !strings.Contains(err.Error(), "--config") {
 		t.Errorf("a config in a clone: %v", err)
 	}

@@ -33,7 +33,7 @@ func Find(flags Flags) (string, error) {
 		return flags.Config, nil
 	case exists(defaultFile):
 		// A config can run any program, and a repository's content is trusted with nothing.
-		if exists(".git") || flags.Repo != "" && sameFile(flags.Repo, ".") {
+		if CheckoutOf(".") != "" || flags.Repo != "" && sameFile(flags.Repo, ".") {
 			return "", fmt.Errorf("%s here may have come with the repository, so it is not read unasked: if it is yours, add --config %[1]s", defaultFile)
 		}
 		return defaultFile, nil

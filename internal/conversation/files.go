@@ -58,7 +58,7 @@ func (th *thread) workspace(ctx context.Context, repo string) (ws *workspace.Wor
 	if ws, remarks, err = th.rebuild(ctx, repo, snapshot); !whole {
 		remarks = append(remarks, notCarried)
 	} else if t.Known(repo).Loose {
-		remarks = append(remarks, "This thread's files were rebuilt on another machine, without "+looseFiles+".")
+		remarks = append(remarks, "This thread's files had to be rebuilt, without "+looseFiles+".")
 	}
 	return ws, remarks, err
 }

@@ -23,6 +23,7 @@ const maxPushed = 1 << 20
 
 // mayPropose says why nothing could be written to GitHub for this person, if so.
 func (s *sitting) mayPropose() (why string) {
+	admins := s.Policy.Admins
 	switch hub := s.repo.GitHub; {
 	case hub == nil:
 		return notOnGitHub(s.record.Repo)
@@ -30,6 +31,8 @@ func (s *sitting) mayPropose() (why string) {
 		return "The gateway has no GITHUB_TOKEN for " + hub.Host + ", so it cannot write there."
 	case s.record.Direct && !s.rights.Approvable:
 		return "Nobody here could approve a write to GitHub. Ask in a channel."
+	case !s.rights.Approvable && len(admins.Users)+len(admins.Groups) == 0:
+		return "Nobody could approve a write to GitHub that you ask for. The operator can list you in access.users."
 	}
 	return ""
 }
@@ -62,6 +65,7 @@ func (t *turn) propose() *sessions.Proposal {
 	if t.result.Outcome != sessions.Answered || !drafting && a.number == 0 || t.repo.GitHub == nil {
 		return nil
 	}
+	t.repo.Agent.LearnSecrets() // a login may have been renewed during the turn
 	text, kind, title := t.draft.conclusion(), sessions.NewComment, ""
 	if drafting {
 		var marked bool
@@ -78,6 +82,11 @@ func (t *turn) propose() *sessions.Proposal {
 	}
 	p := t.newProposal(kind, text)
 	why := t.mayPropose()
+	for _, open := range t.record.OpenProposals() {
+		if a.revising && open.Kind == sessions.NewIssue { // it stays theirs to decide, whoever revises it
+			p.Asker, why = open.Asker, ""
+		}
+	}
 	if utf8.RuneCountInString(p.Body) > github.MaxBody {
 		why = "This is longer than the 65,536 characters that GitHub takes, so it is not offered there. Ask for a shorter one."
 	}
@@ -98,6 +107,7 @@ func (e *errand) proposePull(ctx context.Context) error {
 	if why := e.mayPropose(); why != "" {
 		return refusal(why+" !diff gives the changes as a patch.", nil)
 	}
+	e.repo.Agent.LearnSecrets()
 	patch, err := e.changes(ctx)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"chatbot/gateway"
 	"chatbot/internal/github"
@@ -41,7 +42,7 @@ func (e *errand) publish(ctx context.Context) error {
 		if fromGitHub && failure.Kind != github.Unclear {
 			t.Try(p.ID, false)
 		}
-		t.Falter(p.ID, next, err.Error())
+		t.Falter(p.ID, next, strings.Join(append([]string{err.Error()}, e.remarks...), " "))
 	}
 	return err
 }
@@ -52,7 +53,7 @@ func (e *errand) write(ctx context.Context, p *sessions.Proposal) (github.Writte
 	if hub == nil || !hub.HasToken || target(hub) != p.Target {
 		return github.Written{}, refusal("This thread can no longer write to "+p.Target+".", nil)
 	}
-	w := github.Write{ID: string(p.ID), Title: p.Title, Body: p.Body, Since: p.Made, Again: p.Tried, Before: func() error {
+	w := github.Write{ID: string(p.ID), Title: p.Title, Body: p.Body, Since: p.Made, Again: p.Tried || p.Failures > 0, Before: func() error {
 		if err := e.update(ctx, func(t *sessions.Thread) { t.Try(p.ID, true) }); err != nil {
 			return err
 		}

@@ -69,7 +69,7 @@ func (r *request) listRepos(lead string) reply {
 
 // turnTo sets a thread's repo, which it can only be before its session has begun.
 func turnTo(t *sessions.Thread, repo string) error {
-	if begun := t.Turn != nil || t.Session.ID != "" || t.Repo != "" && len(t.Queue) > 0; begun && t.Repo != repo {
+	if begun := t.Turn != nil || t.Session.ID != "" || t.Session.Refill || t.Repo != "" && len(t.Queue) > 0; begun && t.Repo != repo {
 		return reply(fmt.Sprintf("This conversation is about `%s`. Start another thread for `%s`, or write `!new` here first.", t.Repo, repo))
 	}
 	if t.Repo != "" && t.Repo != repo { // they were another agent's

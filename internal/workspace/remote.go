@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -23,7 +24,14 @@ func (m *Manager) Origin(ctx context.Context, repo string) string {
 // remote is a repo's home on GitHub, which need not be the source of its mirror.
 func (m *Manager) remote(url string) (*source, error) {
 	address, login, err := splitLogin(url, m.token)
-	return &source{git: m.git.asOperator(), address: address, login: login}, err
+	g := m.git.asOperator()
+	if login.password != "" {
+		// The operator's own settings could send a push another way, or under their name,
+		// and a redirect could send it to another repository.
+		g = g.with("HOME="+os.DevNull, "XDG_CONFIG_HOME=", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
+			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http.followRedirects", "GIT_CONFIG_VALUE_0=false")
+	}
+	return &source{git: g, address: address, login: login}, err
 }
 
 // Visit replaces a workspace with a clean one at the given commit, which is fetched
