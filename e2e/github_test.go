@@ -180,7 +180,7 @@ func TestReviewRunsOnTheBaseAndSparesTheThreadsFiles(t *testing.T) {
 func TestPrOpensADraftAndThenAddsToItsBranch(t *testing.T) {
 	onBothHubs(t, setup{options: `permission_mode = "acceptEdits"`}, func(h *hub) {
 		main := h.git(h.remote.Dir, "rev-parse", "main")
-		w.write("home/.gitconfig", "[url \"file:///elsewhere/\"]\n\tpushInsteadOf = https://\n") // which must have no say
+		h.write("home/.gitconfig", "[url \"file:///elsewhere/\"]\n\tpushInsteadOf = https://\n") // which must have no say
 		thread := h.ask(script.Edit("a.txt", "one\n")).Thread
 		h.Reply(h.ada, thread, "!pr Count again, fixes #3")
 		_, open := h.card(thread, "+one", "Open pull request")
