@@ -278,3 +278,12 @@ func TestTasksNeedNoGitHubAndOperatorsAddTheirOwn(t *testing.T) {
 	w.has(shows(w.answer(thread, 4)), "not on GitHub")
 	w.has(w.screen(thread), "¬[Discard]")
 }
+
+func TestDoctorTriesTheGitHubToken(t *testing.T) {
+	h := newHub(t, setup{discord: true})
+	h.has(h.cli("doctor"), "GITHUB_TOKEN can read")
+	h.env = append(h.env, "GITHUB_TOKEN=ghp_revoked_long_ago")
+	out, err := h.command("doctor").CombinedOutput()
+	equal(h.world, "it fails", err != nil, true)
+	h.has(string(out), "GITHUB_TOKEN", "1 failed", "¬ghp_revoked")
+}

@@ -18,6 +18,7 @@ import (
 	"chatbot/internal/agents"
 	"chatbot/internal/checkup"
 	"chatbot/internal/config"
+	"chatbot/internal/github"
 	"chatbot/internal/workspace"
 	"chatbot/sessions"
 )
@@ -75,6 +76,7 @@ func (r *Report) Repos(ctx context.Context, cfg *config.Config, host *agents.Hos
 func (r *Report) repo(ctx context.Context, cfg *config.Config, host *agents.Host, opts workspace.Options) {
 	name := opts.Repos[0].Name
 	var ws *workspace.Workspace
+	var origin string
 	scratch, err := os.MkdirTemp("", "chatbot-doctor-")
 	defer os.RemoveAll(scratch)
 	r.step(ctx, "Cloning "+name, func() (found checkup.Findings) {
@@ -83,13 +85,13 @@ func (r *Report) repo(ctx context.Context, cfg *config.Config, host *agents.Host
 			return found
 		}
 		opts.Dir = filepath.Join(scratch, "state")
-		switch ws, err = clone(ctx, opts); {
+		switch ws, origin, err = clone(ctx, opts); {
 		case err != nil:
 			found.Fail("%v", cfg.BlameRepo(name, err))
 			// The agent can still be tried, in an empty folder.
 			opts.Repos = []workspace.Repo{{Name: name, Path: filepath.Join(scratch, "empty")}}
 			if os.Mkdir(opts.Repos[0].Path, 0o700) == nil {
-				ws, _ = clone(ctx, opts)
+				ws, _, _ = clone(ctx, opts)
 			}
 		case ws.ReadOnly:
 			found.Warn("it has no commit, so threads get a read-only copy: to allow changes, commit its files with git")
@@ -98,6 +100,16 @@ func (r *Report) repo(ctx context.Context, cfg *config.Config, host *agents.Host
 		}
 		return found
 	})
+	if home, ok := github.Locate(origin, cfg.GitHubHost); ok {
+		r.step(ctx, "Asking "+home.Host, func() (found checkup.Findings) {
+			client, err := github.New(home, github.Config{Token: opts.GitHubToken, TokenHost: cfg.GitHubHost})
+			if err != nil {
+				found.Fail("%v", cfg.Blame("github_host", err))
+				return found
+			}
+			return client.Checkup(ctx)
+		})
+	}
 	r.step(ctx, "Starting "+cfg.Repos[name].Agent+", which can take minutes the first time", func() (found checkup.Findings) {
 		loaded, err := agents.Load(cfg, host)
 		if err != nil {
@@ -109,13 +121,14 @@ func (r *Report) repo(ctx context.Context, cfg *config.Config, host *agents.Host
 	})
 }
 
-func clone(ctx context.Context, opts workspace.Options) (*workspace.Workspace, error) {
+func clone(ctx context.Context, opts workspace.Options) (_ *workspace.Workspace, origin string, _ error) {
 	m, err := workspace.Open(ctx, opts)
 	if bad, ok := errors.AsType[*workspace.RepoError](err); ok {
 		err = bad.Err
 	}
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	return m.Acquire(ctx, "doctor", opts.Repos[0].Name)
+	ws, err := m.Acquire(ctx, "doctor", opts.Repos[0].Name)
+	return ws, m.Origin(ctx, opts.Repos[0].Name), err
 }
