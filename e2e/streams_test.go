@@ -103,6 +103,22 @@ func TestAStreamThatFailsLosesAndDoublesNothing(t *testing.T) {
 	}
 }
 
+func TestAStreamIsEndedThoughThePostToReplaceItFails(t *testing.T) {
+	t.Parallel()
+	for name, effect := range map[string]bool{"with an effect": true, "with none": false} {
+		t.Run(name, func(t *testing.T) {
+			w := start(t, setup{})
+			gate, open := w.gate()
+			thread, n := w.trickle(w.appended, gate)
+			w.slack.Fail(slacksim.Fault{Match: stops, Status: http.StatusTooManyRequests, RetryAfter: 4 * time.Second})
+			w.slack.Fail(slacksim.Fault{Match: slacksim.Match{Method: "chat.postMessage"}, Status: http.StatusBadGateway, After: effect})
+			open()
+			equal(w, "words", w.words(thread), serial(n))
+			equal(w, "posts", len(w.Posts(thread)), 1)
+		})
+	}
+}
+
 func TestAStreamThatDiesGoesOnAsAnEditedPost(t *testing.T) {
 	w := start(t, setup{})
 	gate, open := w.gate()

@@ -117,9 +117,8 @@ type Posted struct {
 	// Cuts are the offsets in an answer's text at which a post has been ended early.
 	Cuts []int `json:"cuts,omitempty"`
 	// Starting is stored before a stream is started, and is a time before that by
-	// the platform's clock. Live is set while the last post may be a live stream.
+	// the platform's clock.
 	Starting time.Time `json:"starting,omitzero"`
-	Live     bool      `json:"live,omitempty"`
 }
 
 // Post is one message of ours.
@@ -127,6 +126,9 @@ type Post struct {
 	ID ids.Message `json:"id"`
 	// Digest stands for what it shows, and is empty if that is not known.
 	Digest string `json:"digest,omitempty"`
+	// Live is set while it may be a stream that has not ended, which can be neither
+	// edited nor deleted.
+	Live bool `json:"live,omitempty"`
 }
 
 // Due reports whether the delivery's posts are behind. A running turn's always are.
@@ -221,9 +223,9 @@ func (t *Thread) Record(id DeliveryID, posted Posted) {
 	}
 }
 
-// Discard has a post deleted that another has replaced. It may be a live stream.
-func (t *Thread) Discard(post ids.Message, live bool) {
-	t.deliver(Delivery{Withdrawn: true, Posted: Posted{Posts: []Post{{ID: post}}, Live: live}})
+// Discard has a post deleted that another has replaced.
+func (t *Thread) Discard(post Post) {
+	t.deliver(Delivery{Withdrawn: true, Posted: Posted{Posts: []Post{post}}})
 }
 
 // Draft keeps a running turn's text, so that an interruption can still show it.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"chatbot/gateway"
-	"chatbot/internal/ids"
 	"chatbot/sessions"
 )
 
@@ -39,7 +38,6 @@ func (s *sender) attempt(ctx, current context.Context, d *sessions.Delivery, p p
 		return err
 	}
 	started := time.Now()
-	live := s.posted.Live
 	replaced, err := s.call(ctx, to, p.step)
 	if err != nil {
 		return s.recover(ctx, current, d, p.step, err)
@@ -50,8 +48,8 @@ func (s *sender) attempt(ctx, current context.Context, d *sessions.Delivery, p p
 	}
 	_, more := s.plan(d)
 	return s.save(ctx, func(t *sessions.Thread) {
-		if replaced != "" {
-			t.Discard(replaced, live)
+		if replaced.ID != "" {
+			t.Discard(replaced)
 		}
 		if !more && !d.Growing() {
 			t.Delivered(s.id, d.Revision)
@@ -90,23 +88,23 @@ func (s *sender) announce(ctx context.Context, t *sessions.Thread, p planned) er
 }
 
 // call takes a step and notes its effect. It returns the post that it replaced, if any.
-func (s *sender) call(ctx context.Context, to gateway.Destination, st step) (replaced ids.Message, err error) {
+func (s *sender) call(ctx context.Context, to gateway.Destination, st step) (replaced sessions.Post, err error) {
 	posts := s.posted.Posts
 	switch st.call {
 	case gateway.CallCreate:
 		made := sessions.Post{}
 		if made.ID, err = s.Platform.Create(ctx, to, st.post); err != nil {
-			return "", err
+			return replaced, err
 		}
 		if !to.Again {
 			made.Digest = digest(st.post)
 		}
 		if st.at < len(posts) {
-			replaced = posts[st.at].ID
+			replaced = posts[st.at]
 		}
 		s.posted.Posts = append(s.posted.Posts[:st.at], made)
 		s.posted.Made++
-		s.posted.Unsure, s.posted.Live, s.replace = false, false, false
+		s.posted.Unsure, s.replace = false, false
 		s.stream.release()
 	case gateway.CallEdit:
 		posts[st.at].Digest, st.post.Streamed = "", s.posted.Apart
@@ -121,7 +119,7 @@ func (s *sender) call(ctx context.Context, to gateway.Destination, st step) (rep
 		err = s.Platform.Upload(ctx, to, *st.file)
 		s.posted.Filed = err == nil
 	default:
-		err = s.stream.end(ctx, st.post)
+		err = s.stream.end(ctx, &posts[st.at], st.post)
 	}
 	return replaced, err
 }

@@ -102,7 +102,7 @@ func (l layout) next(p sessions.Posted) (step, bool) {
 		}
 		return step{call: gateway.CallCreate, at: have, post: post}, true
 	}
-	if p.Live && have > len(l.posts) {
+	if have > len(l.posts) && p.Posts[have-1].Live {
 		return step{call: gateway.CallEndStream, at: have - 1}, true
 	}
 	for i := 0; i <= len(l.posts); i++ {
@@ -112,7 +112,7 @@ func (l layout) next(p sessions.Posted) (step, bool) {
 		case i == len(l.posts):
 		case i == have:
 			return step{call: gateway.CallCreate, at: i, post: l.posts[i]}, true
-		case p.Live && i == have-1:
+		case p.Posts[i].Live:
 			return step{call: gateway.CallEndStream, at: i, post: l.posts[i]}, true
 		case p.Posts[i].Digest != digest(l.posts[i]):
 			return step{call: gateway.CallEdit, at: i, post: l.posts[i]}, true

@@ -157,7 +157,7 @@ func (s *sender) plan(d *sessions.Delivery) (p planned, ok bool) {
 }
 
 func (s *sender) editsLast(st step) bool {
-	return st.call == gateway.CallEndStream || st.call == gateway.CallEdit && st.at == len(s.posted.Posts)-1
+	return (st.call == gateway.CallEndStream || st.call == gateway.CallEdit) && st.at == len(s.posted.Posts)-1
 }
 
 // await waits for a step's place in the thread and for its budget. It reports

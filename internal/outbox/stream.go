@@ -141,7 +141,7 @@ func (st *stream) adopt(ctx context.Context, id ids.Message) error {
 		st.release()
 	} else {
 		s.goApart()
-		s.posted.Posts, s.posted.Live = append(s.posted.Posts, sessions.Post{ID: id}), true
+		s.posted.Posts = append(s.posted.Posts, sessions.Post{ID: id, Live: true})
 		s.posted.Made, s.posted.Unsure = s.posted.Made+1, false
 	}
 	return s.save(ctx, func(*sessions.Thread) {})
@@ -223,7 +223,7 @@ func (st *stream) append(ctx context.Context, d *sessions.Delivery, at int) erro
 	} else if err != nil {
 		s.Log.Warn("a stream goes on as an edited post", "error", err)
 		if st.sent = ""; errors.Is(err, gateway.ErrStreamEnded) {
-			s.posted.Live = false
+			s.posted.Posts[at].Live = false
 			st.release()
 		}
 		return nil
@@ -233,11 +233,10 @@ func (st *stream) append(ctx context.Context, d *sessions.Delivery, at int) erro
 	return nil
 }
 
-// end ends the live stream. If it shows the start of the post that is wanted, it
+// end ends a live stream. If it shows the start of the post that is wanted, it
 // gets the rest in the same call; if not, it is left to be edited.
-func (st *stream) end(ctx context.Context, want gateway.Post) error {
-	s := st.sender
-	post, rest := &s.posted.Posts[len(s.posted.Posts)-1], gateway.Post{}
+func (st *stream) end(ctx context.Context, post *sessions.Post, want gateway.Post) error {
+	var rest gateway.Post
 	body, exact := strings.CutPrefix(want.Body, st.sent)
 	if exact = exact && st.sent != ""; exact {
 		rest = want
@@ -255,7 +254,7 @@ func (st *stream) end(ctx context.Context, want gateway.Post) error {
 	case err != nil && !errors.Is(err, gateway.ErrStreamEnded) && !errors.Is(err, gateway.ErrPostGone):
 		return err
 	}
-	s.posted.Live = false
+	post.Live = false
 	st.release()
 	return nil
 }

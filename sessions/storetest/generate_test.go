@@ -155,7 +155,7 @@ func (a author) busyThread() {
 	a.then(thread, func(th *sessions.Thread) {
 		th.Prompt(session, nil)
 		th.Draft(th.LastDelivery, "So far")
-		th.Record(th.LastDelivery, sessions.Posted{Apart: true, Cuts: []int{3}, Starting: th.Updated, Live: true})
+		th.Record(th.LastDelivery, sessions.Posted{Apart: true, Cuts: []int{3}, Starting: th.Updated, Posts: []sessions.Post{{ID: "x:stream", Live: true}}})
 		th.Open(sessions.Approval{
 			ID: "a1", Asker: ada, Title: "Run it", Preview: "`ls`", Options: []sessions.Option{always},
 			Ping: []ids.User{bob.ID}, PingGroups: []ids.Group{"x:admins"}, Wait: time.Minute,
@@ -166,7 +166,7 @@ func (a author) busyThread() {
 		th.Stop(bob, sessions.Aim{})
 		put(th, sessions.Question{ID: "q3", Asker: bot, Text: "The build failed."})
 		th.ShowPanel(&sessions.Panel{Settings: []sessions.Setting{model}})
-		th.Discard("x:replaced", false)
+		th.Discard(sessions.Post{ID: "x:replaced"})
 		th.SaveChanges("demo", "abc1234", []byte("the changes"))
 		th.SaveSession("demo", []byte("the session's files"))
 		files := th.FilesOf("demo")
