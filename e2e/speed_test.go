@@ -42,19 +42,26 @@ func TestMeasureFirstText(t *testing.T) {
 				s := timed(redis)
 				s.discord = platform == "Discord"
 				w := start(t, s)
-				var took []time.Duration
-				for i := range 8 {
-					channel, began := w.AddChannel(fmt.Sprint("room", i)), time.Now()
+				firstText := func(channel ids.Channel) time.Duration {
+					began := time.Now()
 					thread := w.Mention(w.ada, channel, script.Run(script.Words(40, 250*time.Millisecond))).Thread
 					w.await("the first text", func() bool {
 						return slices.ContainsFunc(w.Posts(thread), func(p simtest.Post) bool { return p.Body != "" })
 					})
-					took = append(took, time.Since(began))
+					took := time.Since(began)
 					w.answer(thread, 1)
 					time.Sleep(time.Until(began.Add(1500 * time.Millisecond)))
+					return took
 				}
-				report("Mention to first text, new thread, "+platform, inMillis(middle(took[1:])))
-				report("The same with no spare agent, "+platform, inMillis(took[0]))
+				cold := firstText(w.general)
+				var fresh, known []time.Duration
+				for i := range 7 {
+					channel := w.AddChannel(fmt.Sprint("room", i))
+					fresh, known = append(fresh, firstText(channel)), append(known, firstText(channel))
+				}
+				report("Mention to first text, new thread, "+platform, inMillis(middle(known)))
+				report("The same as a channel's first question, "+platform, inMillis(middle(fresh)))
+				report("The same with no spare agent, "+platform, inMillis(cold))
 			})
 		}
 	})

@@ -253,5 +253,7 @@ func (d *draft) close() (answer, shown string, tools []sessions.Tool) {
 	}
 	d.say(d.speech.Flush())
 	d.endThought()
+	d.progress.Ended = true
+	d.feed.Show(d.turn, d.progress)
 	return strings.ToValidUTF8(d.answer.String(), ""), strings.ToValidUTF8(d.shown.String(), ""), d.tools.close()
 }

@@ -141,9 +141,7 @@ func (t *turn) word(context.Context) (err error) {
 	if a.note != "" {
 		fields.Input += "\n\n" + fields.Asker + " adds: " + a.note
 	}
-	if t.Task.Prompt, err = a.task.Prompt(fields); err != nil {
-		return refusal("The prompt of this command is faulty. Tell the operator.", err)
-	}
+	t.Task.Prompt = a.task.Prompt(fields)
 	return nil
 }
 

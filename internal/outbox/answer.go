@@ -3,14 +3,19 @@ package outbox
 import (
 	"context"
 	"errors"
+	"time"
 
 	"chatbot/internal/view"
 	"chatbot/sessions"
 )
 
-// maxMoved is the most text that leaves an answer's first post when the answer goes
-// apart. It shows twice until that post has its next edit.
-const maxMoved = 1500
+const (
+	// maxMoved is the most text that leaves an answer's first post when the answer goes
+	// apart. It shows twice until that post has its next edit.
+	maxMoved = 1500
+	// glance is how long the first words wait to see whether they are the last.
+	glance = 2 * time.Millisecond
+)
 
 // grow shows a running turn's answer, in the fastest way that is to be had. Each way
 // returns when it can do no more, and leaves the text to the next.
@@ -25,12 +30,13 @@ func (s *sender) grow(ctx, current context.Context, d *sessions.Delivery) error 
 }
 
 // open shows an answer in an edited post until its text flows. The post waits a
-// moment, so that quick first words need no edit.
+// moment, so that quick first words need no edit, and nor does an answer that
+// comes all at once.
 func (s *sender) open(ctx, current context.Context, d *sessions.Delivery) error {
-	news, stop := s.Feed.until(current, d.Follows(), func(p view.Progress) bool { return spoken(p) || p.Status != "" })
-	_ = sleep(news, s.limits.Hold)
-	stop()
-
+	s.Feed.await(current, d.Follows(), s.limits.Hold, func(p view.Progress) bool { return spoken(p) || p.Status != "" })
+	if s.Feed.await(current, d.Follows(), glance, func(p view.Progress) bool { return p.Ended }) && sleep(current, s.limits.Hold) != nil {
+		return current.Err()
+	}
 	flowing, stop := s.Feed.until(current, d.Follows(), func(view.Progress) bool { return s.Feed.flows(d.Follows()) })
 	defer stop()
 	return s.showWhile(ctx, current, flowing, d, never)

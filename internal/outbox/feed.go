@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"context"
+	"math"
 	"sync"
 	"time"
 
@@ -57,6 +58,23 @@ func (f *Feed) watch(turn sessions.TurnID) (view.Progress, <-chan struct{}) {
 	return f.progress, f.moved
 }
 
+// await reports whether a turn's progress became as wanted within the time.
+func (f *Feed) await(ctx context.Context, turn sessions.TurnID, within time.Duration, wanted func(view.Progress) bool) bool {
+	for late := time.After(within); ; {
+		progress, moved := f.watch(turn)
+		if wanted(progress) {
+			return true
+		}
+		select {
+		case <-moved:
+		case <-late:
+			return false
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
 // until returns a context that ends once a turn's progress is as wanted. The caller
 // must call stop.
 func (f *Feed) until(ctx context.Context, turn sessions.TurnID, wanted func(view.Progress) bool) (_ context.Context, stop func()) {
@@ -64,12 +82,7 @@ func (f *Feed) until(ctx context.Context, turn sessions.TurnID, wanted func(view
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		defer cancel()
-		for progress, moved := f.watch(turn); !wanted(progress) && ctx.Err() == nil; progress, moved = f.watch(turn) {
-			select {
-			case <-moved:
-			case <-ctx.Done():
-			}
-		}
+		f.await(ctx, turn, math.MaxInt64, wanted)
 	})
 	return ctx, func() {
 		cancel()

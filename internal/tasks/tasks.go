@@ -4,14 +4,13 @@ package tasks
 
 import (
 	"cmp"
-	"embed"
+	_ "embed"
 	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"text/template"
 	"unicode/utf8"
 
 	"chatbot/internal/agents"
@@ -32,8 +31,14 @@ const (
 	maxSummary = 100
 )
 
-//go:embed prompts
-var prompts embed.FS
+var (
+	//go:embed prompts/triage.tmpl
+	triagePrompt string
+	//go:embed prompts/review.tmpl
+	reviewPrompt string
+	//go:embed prompts/issue.tmpl
+	issuePrompt string
+)
 
 // Task is one command.
 type Task struct {
@@ -43,15 +48,15 @@ type Task struct {
 	// Mode is the most that its turn may do. If it is empty, the thread's mode holds.
 	Mode agents.Mode
 
-	prompt *template.Template
+	template string
 	// form says what the answer must look like, whoever wrote the prompt.
 	form string
 }
 
 var builtIn = []Task{
-	{Name: Triage, Argument: "issue", Summary: "Find an issue's likely cause: a number, URL or text", form: asComment},
-	{Name: Review, Argument: "change", Summary: "Review a pull request, or a pasted or attached diff", form: asComment},
-	{Name: Issue, Argument: "description", Summary: "Draft an issue, from your words or this thread", form: asDraft},
+	{Name: Triage, Argument: "issue", Summary: "Find an issue's likely cause: a number, URL or text", template: triagePrompt, form: asComment},
+	{Name: Review, Argument: "change", Summary: "Review a pull request, or a pasted or attached diff", template: reviewPrompt, form: asComment},
+	{Name: Issue, Argument: "description", Summary: "Draft an issue, from your words or this thread", template: issuePrompt, form: asDraft},
 }
 
 // Set is all tasks: the built-in ones, and then the operator's by name.
@@ -74,7 +79,7 @@ var (
 func Load(c *config.Config, reserved []string) (Set, error) {
 	var set Set
 	for _, task := range builtIn {
-		task.Mode, task.prompt = agents.ReadOnly, template.Must(template.ParseFS(prompts, "prompts/"+task.Name+".tmpl"))
+		task.Mode = agents.ReadOnly
 		set = append(set, &task)
 	}
 	var errs []error
@@ -97,46 +102,10 @@ func Load(c *config.Config, reserved []string) (Set, error) {
 		require(!slices.Contains(reserved, name), "", "that is one of the gateway's own commands: choose another name")
 		require(task.Summary != "" && utf8.RuneCountInString(task.Summary) <= maxSummary, ".description", "say what it does, in up to 100 characters")
 		require(known, ".mode", `write "read-only", "ask" or "thread"`)
-		if strings.TrimSpace(given.Prompt) == "" {
-			require(task.prompt != nil, ".prompt", "give the words that the agent is to get")
-		} else if err := task.parse(given.Prompt); err != nil {
-			require(false, ".prompt", err.Error()+". The fields are {{.Input}}, {{.Repo}} and {{.Asker}}")
-		}
+		task.template = cmp.Or(strings.TrimSpace(given.Prompt), task.template)
+		require(task.template != "", ".prompt", "give the words that the agent is to get")
+		stray := strayField(task.template)
+		require(stray == "", ".prompt", fmt.Sprintf("%q is not a field. The fields are {{input}}, {{repo}} and {{asker}}", stray))
 	}
 	return set, errors.Join(errs...)
-}
-
-// parse tries the template too, since only running it finds an unknown field.
-func (t *Task) parse(text string) (err error) {
-	if t.prompt, err = template.New("prompt").Parse(text); err != nil {
-		return err
-	}
-	_, without := t.Prompt(Fields{})
-	_, with := t.Prompt(Fields{Input: "input", Repo: "repo", Asker: "asker"})
-	return cmp.Or(without, with)
-}
-
-// Fields are what a template can use.
-type Fields struct {
-	// Input is what was fetched or typed, already quoted as data. It may be empty.
-	Input string
-	// Repo and Asker are names.
-	Repo, Asker string
-}
-
-// Prompt words the task. If its template leaves the input out, that comes last.
-func (t *Task) Prompt(f Fields) (string, error) {
-	input := f.Input
-	if input != "" { // its block must have lines of its own, wherever the template puts it
-		f.Input = "\n" + input + "\n"
-	}
-	var b strings.Builder
-	if err := t.prompt.Execute(&b, f); err != nil {
-		return "", err
-	}
-	text := strings.TrimSpace(b.String())
-	if !strings.Contains(text, input) {
-		text += "\n\n" + input
-	}
-	return strings.TrimSpace(text + "\n\n" + t.form), nil
 }

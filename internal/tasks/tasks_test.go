@@ -46,13 +46,20 @@ func TestEveryPromptHoldsItsInputOnceOnLinesOfItsOwn(t *testing.T) {
 	}
 	input := Quote("It", "```\nhi")
 	for _, task := range set {
-		text, err := task.Prompt(Fields{Input: input})
-		if err != nil || strings.Count(text+"\n", "\n"+input+"\n") != 1 || task.Mode != agents.ReadOnly {
-			t.Errorf("%s, %s: %q: %v", task.Name, task.Mode, text, err)
+		text := task.Prompt(Fields{Input: input})
+		if strings.Count(text+"\n", "\n"+input+"\n") != 1 || task.Mode != agents.ReadOnly {
+			t.Errorf("%s, %s: %q", task.Name, task.Mode, text)
 		}
 		if strings.Contains(text, "`Title: …`") != (task.Name == Issue) {
 			t.Errorf("%s: %q", task.Name, text)
 		}
+	}
+}
+
+func TestAFieldIsFilledOnceHoweverItIsWritten(t *testing.T) {
+	task := Task{template: "{{repo}}, {{ .Repo }}, {{ASKER}}"}
+	if got, want := task.Prompt(Fields{Repo: "shop", Asker: "{{repo}} $1"}), "shop, shop, {{repo}} $1"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -22,6 +22,8 @@ type Progress struct {
 	Plan    []Step
 	Tool    sessions.Tool // the latest
 	Thought string        // the end of the latest
+	// Ended says that the turn's result is about to be stored.
+	Ended bool
 }
 
 // Step is one entry of an agent's plan.
