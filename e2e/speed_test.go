@@ -151,8 +151,7 @@ func (w *world) converse(thread ids.Thread, n int) {
 		w.Reply(w.ada, thread, script.Run(script.Say(text)))
 		time.Sleep(w.setup.latency)
 		for deadline := time.Now().Add(time.Minute); ; time.Sleep(2 * time.Millisecond) {
-			posts := w.Posts(thread)
-			if last := posts[len(posts)-1]; last.Body == text && slices.ContainsFunc(last.Notes, footer.MatchString) {
+			if last := w.slack.Latest(thread); last.Body == text && slices.ContainsFunc(last.Notes, footer.MatchString) {
 				break
 			}
 			if time.Now().After(deadline) {

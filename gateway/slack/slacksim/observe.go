@@ -44,6 +44,18 @@ func (s *Sim) Posts(in ids.Thread) (posts []simtest.Post) {
 	return posts
 }
 
+// Latest is the last of [Sim.Posts], at a cost that the others do not add to.
+func (s *Sim) Latest(in ids.Thread) simtest.Post {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range slices.Backward(s.channel(string(in)).messages) {
+		if m.ours() && !m.deleted && m.thread() == in {
+			return s.seen(m)
+		}
+	}
+	return simtest.Post{}
+}
+
 func (s *Sim) seen(m *message) simtest.Post {
 	body, notes, controls := render(m.blocks)
 	post := simtest.Post{ID: m.id(), Body: body, Edits: m.edits}
