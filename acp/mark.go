@@ -38,6 +38,10 @@ func hash(s string) uint64 {
 
 func (m mark) variable() string { return markVariable + strconv.FormatUint(uint64(m), 10) }
 
+// MarkVariable returns an environment variable, as NAME=value, by which [Reap] finds a program that is no agent,
+// and the descendants that inherit it.
+func MarkVariable(tag string) string { return newMark(tag).variable() }
+
 // Reap kills every agent that was spawned with this Command.Tag, and their descendants, and waits until they are
 // gone. Call it at start-up, once no other running program can be using the tag, to end what a killed
 // predecessor left behind. It does nothing for the empty tag, or on systems other than Linux.

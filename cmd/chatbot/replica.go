@@ -125,7 +125,7 @@ func (s *settings) workspaces() workspace.Options {
 
 func (r *replica) openRepos(ctx context.Context, dir *state.Dir) error {
 	s, opts := r.settings, r.settings.workspaces()
-	opts.Dir, opts.Log = dir.Path, r.Log
+	opts.Dir, opts.Log, opts.Marks = dir.Path, r.Log, []string{acp.MarkVariable(string(dir.Replica))}
 	var err error
 	r.Workspaces, err = workspace.Open(ctx, opts)
 	if bad, ok := errors.AsType[*workspace.RepoError](err); ok {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -24,11 +25,12 @@ const ownConfig = "[safe]\n\tdirectory = *\n"
 type git struct {
 	program string
 	env     []string
+	marks   []string // variables that it gets whatever becomes of env
 	dir     string
 }
 
 // findGit returns a git that reads no configuration but ours, kept in home.
-func findGit(home string) (git, error) {
+func findGit(home string, marks []string) (git, error) {
 	program, err := exec.LookPath("git")
 	if err != nil {
 		return git{}, fmt.Errorf("git is needed: install it, or add its folder to PATH: %w", err)
@@ -39,14 +41,14 @@ func findGit(home string) (git, error) {
 	if err := replaceFile(filepath.Join(home, ".gitconfig"), []byte(ownConfig)); err != nil {
 		return git{}, err
 	}
-	return git{program: program, dir: home, env: []string{
+	return git{program: program, dir: home, marks: marks, env: []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
 	}}, nil
 }
 
 // with adds environment variables.
 func (g git) with(env ...string) git {
-	g.env = append(append([]string(nil), g.env...), env...)
+	g.env = slices.Concat(g.env, env)
 	return g
 }
 
@@ -66,7 +68,7 @@ func (g git) command(ctx context.Context, args ...string) *exec.Cmd {
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.askPass=", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
 	}, args...)...)
 	cmd.Dir = g.dir
-	cmd.Env = g.with("LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=file:git:http:https:ssh").env
+	cmd.Env = g.with(g.marks...).with("LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=file:git:http:https:ssh").env
 	cmd.SysProcAttr = detached()
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second

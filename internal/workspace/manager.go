@@ -67,6 +67,9 @@ type Options struct {
 	// Private lists files and folders, such as the config, that are left out
 	// when a folder without commits is copied. Dir always is.
 	Private []string
+	// Marks are environment variables by which to find what git has started. Git dies
+	// with this process, but its helpers, such as git-remote-https and ssh, do not.
+	Marks []string
 	// MaxAge is how long an unused workspace stays. Zero means a week.
 	MaxAge time.Duration
 	// MaxBytes caps all workspaces together. Zero means 10 GiB.
@@ -119,7 +122,7 @@ func Open(ctx context.Context, opts Options) (*Manager, error) {
 		log:      cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
 		slots:    map[string]*slot{},
 	}
-	if m.git, err = findGit(filepath.Join(dir, "git-home")); err != nil {
+	if m.git, err = findGit(filepath.Join(dir, "git-home"), opts.Marks); err != nil {
 		return nil, err
 	}
 	for _, repo := range opts.Repos {
