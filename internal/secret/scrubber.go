@@ -25,7 +25,7 @@ type Scrubber struct {
 
 	mu     sync.Mutex // guards all below
 	given  map[string]string
-	learnt []Secret // oldest first
+	learnt []Secret // the one that was learnt longest ago comes first, and is forgotten first
 }
 
 type table struct {
@@ -86,15 +86,13 @@ func forms(value string) []string {
 // Replace returns text with every known string replaced.
 func (s *Scrubber) Replace(text string) string { return s.table.Load().Replace(text) }
 
-// Learn masks these values too, from now on.
+// Learn masks these values too, from now on. To learn one again shows that it is still in use.
 func (s *Scrubber) Learn(values ...Secret) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	known := len(s.learnt)
 	for _, value := range values {
-		if !slices.Contains(s.learnt, value) {
-			s.learnt = append(s.learnt, value)
-		}
+		s.learnt = append(slices.DeleteFunc(s.learnt, func(old Secret) bool { return old == value }), value)
 	}
 	if len(s.learnt) > known {
 		s.learnt = s.learnt[max(len(s.learnt)-maxLearnt, 0):]

@@ -73,6 +73,21 @@ func TestAStreamScrubsTheSameWhereverItIsCut(t *testing.T) {
 	})
 }
 
+func TestAKeyInUseOutlastsRenewedLogins(t *testing.T) {
+	const key = "the-providers-key"
+	s := NewScrubber()
+	s.Learn(key)
+	var logins []Secret
+	for n := range maxLearnt - 1 {
+		logins = append(logins, Secret(fmt.Sprint("old-login-", n)))
+	}
+	s.Learn(logins...)
+	s.Learn(key, "the-newest-login")
+	if got, want := s.Replace(key+" the-newest-login old-login-0"), "[secret] [secret] old-login-0"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestLoginsAndWebhooksAreLearnt(t *testing.T) {
 	s := NewScrubber("https://hooks.example.test/services/T000/unguessable")
 	s.Learn(Find([]byte(`{"tokens": {"refresh_token": "rt-0123456789abcdef"}, "api_key_env": "SOME_LONG_VARIABLE_NAME"}`))...)
