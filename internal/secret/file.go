@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"chatbot/internal/spell"
 )
 
@@ -20,7 +23,7 @@ var lineEnd = regexp.MustCompile(`\r\n?|\n`)
 // error quotes the file.
 func ReadFile(path string, names []string) (map[string]Secret, error) {
 	values := map[string]Secret{}
-	data, err := os.ReadFile(path)
+	text, err := readText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return values, nil
 	}
@@ -31,16 +34,21 @@ func ReadFile(path string, names []string) (map[string]Secret, error) {
 	if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
 		errs = append(errs, fmt.Errorf("%s holds secrets, but is open to other users: run chmod 600 %[1]q", path))
 	}
-	text := strings.TrimPrefix(string(data), "\ufeff")
-	if strings.ContainsRune(text, 0) {
-		return values, errors.Join(append(errs, fmt.Errorf("%s is not UTF-8: save it as that", path))...)
-	}
 	for i, line := range lineEnd.Split(text, -1) {
 		if err := readLine(strings.TrimSpace(line), names, values); err != nil {
 			errs = append(errs, fmt.Errorf("%s:%d: %w", path, i+1, err))
 		}
 	}
 	return values, errors.Join(errs...)
+}
+
+// readText reads a file as its byte-order mark says, if it has one.
+func readText(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	return string(data), err
 }
 
 func readLine(line string, names []string, into map[string]Secret) error {

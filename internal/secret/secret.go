@@ -34,11 +34,10 @@ func Take(name string) (value Secret, file string, err error) {
 		return "", "", fmt.Errorf("both %s and %s_FILE are set: unset one", name, name)
 	}
 	if file != "" {
-		data, err := os.ReadFile(file)
-		if err != nil {
+		if text, err = readText(file); err != nil {
 			return "", "", fmt.Errorf("%s_FILE: %w", name, err)
 		}
-		if text = string(data); strings.TrimSpace(text) == "" {
+		if strings.TrimSpace(text) == "" {
 			return "", "", fmt.Errorf("%s_FILE: %s is empty", name, file)
 		}
 	}
