@@ -72,7 +72,7 @@ func (a *Agent) commandFor(ws *workspace.Workspace, mode Mode) (acp.Command, err
 	command.Env = append(command.Env, "TMPDIR=/tmp")
 	spec := sandbox.Spec{
 		Argv: a.command, Dir: ws.Checkout, Hidden: a.host.Hidden,
-		Readable: slices.Concat(a.readable, ws.Borrowed, []string{os.Getenv("SSL_CERT_FILE")}),
+		Readable: slices.Concat(a.readable, ws.Borrowed),
 		Writable: slices.Concat(a.writable, []string{ws.Root}),
 	}
 	for _, server := range a.servers {

@@ -108,7 +108,7 @@ func (s *Sandbox) Wrap(spec Spec) ([]string, error) {
 	if !s.asRoot {
 		return slices.Concat(start, v.args(func(_ access, path string) string { return path }), []string{"--"}, command), nil
 	}
-	v.hideClosedDirs()
+	v.hideUnenterable()
 	st := stage{}
 	mounts := v.args(st.add)
 	return slices.Concat(st.command(), start, asNobody, mounts, []string{"--"}, command), nil

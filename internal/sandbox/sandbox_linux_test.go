@@ -77,9 +77,8 @@ func TestPlantedLinkIsNotMounted(t *testing.T) {
 	}
 }
 
-func TestSystemFilesMayLeadElsewhere(t *testing.T) {
-	dir := layout(t, `put etc/closed/state/mine/file ok; put etc/closed/state/db secret; put run/resolve/stub ok; put run/other secret
-		put ca.pem ok; ln -s ../run/resolve/stub etc/resolv.conf; chmod 755 etc`)
+// asSystem returns a copy of dir, whose folder etc is a system directory.
+func asSystem(t *testing.T, dir string) string {
 	// Root does not lend system directories, so anybody must be able to reach this one.
 	open, err := os.MkdirTemp("/var/tmp", "sandbox-test-") //nolint:usetesting // t.TempDir is closed to other users
 	if err != nil {
@@ -87,13 +86,38 @@ func TestSystemFilesMayLeadElsewhere(t *testing.T) {
 	}
 	t.Cleanup(func() { must(t, os.RemoveAll(open)) })
 	layout(t, fmt.Sprintf("cp -a '%s'/. %s; chmod 755 %[2]s", dir, open))
-	dirs, files := systemDirs, systemFiles
-	t.Cleanup(func() { systemDirs, systemFiles = dirs, files })
-	systemDirs, systemFiles = append(under(open, "etc"), dirs...), under(open, "etc/resolv.conf")
+	dirs, files, settings := systemDirs, systemFiles, settingsDir
+	t.Cleanup(func() { systemDirs, systemFiles, settingsDir = dirs, files, settings })
+	systemDirs, systemFiles, settingsDir = append(under(open, "etc"), dirs...), under(open, "etc/resolv.conf"), open+"/etc"
+	return open
+}
+
+func TestSettingsThatAreNotEveryonesAreHidden(t *testing.T) {
+	open := asSystem(t, layout(t, `put etc/default/chatbot secret; put etc/keys/key secret; put etc/default/locale ok; put etc/listed ok
+		chmod 755 etc etc/default; chmod 640 etc/default/chatbot; chmod 644 etc/default/locale etc/keys/key`))
+	expect(t, Spec{Readable: under(open, "etc/listed")}, open,
+		[]string{"grep ok etc/default/locale", "grep ok etc/listed"},
+		[]string{"grep secret etc/default/chatbot", "grep secret etc/keys/key"})
+}
+
+func TestSystemFilesMayLeadElsewhere(t *testing.T) {
+	dir := layout(t, `put etc/closed/state/mine/file ok; put etc/closed/state/db secret; put run/resolve/stub ok; put run/other secret
+		put ca.pem ok; ln -s ../run/resolve/stub etc/resolv.conf; chmod 755 etc`)
+	open := asSystem(t, dir)
 	t.Setenv("SSL_CERT_FILE", open+"/ca.pem")
 	expect(t, Spec{Hidden: under(open, "etc/closed/state"), Writable: under(open, "etc/closed/state/mine")}, open,
 		[]string{"grep ok etc/resolv.conf", "grep ok ca.pem", "grep ok etc/closed/state/mine/file"},
 		[]string{"cat run/other", "cat etc/closed/state/db"})
+}
+
+func TestEveryCertificateVariableLeadsSomewhere(t *testing.T) {
+	var reads []string
+	for _, name := range []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"} {
+		file := layout(t, "put "+name+" ok") + "/" + name
+		t.Setenv(name, file)
+		reads = append(reads, "grep ok "+file)
+	}
+	expect(t, Spec{}, "/", reads, nil)
 }
 
 func TestSandboxesNest(t *testing.T) {

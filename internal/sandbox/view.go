@@ -7,8 +7,11 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // access is what an agent may do at a path. Given two for one path, the later
@@ -17,7 +20,8 @@ type access int
 
 const (
 	absent access = iota
-	system        // read-only, and only what any user may read
+	system        // read-only
+	closed        // hidden, unless it is listed or needed
 	writable
 	readable
 	hidden
@@ -36,8 +40,10 @@ var (
 		"/etc/resolv.conf", "/etc/hosts", "/etc/localtime", "/etc/ssl/certs", "/etc/ssl/cert.pem",
 		"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/home/linuxbrew/.linuxbrew",
 	}
-	certificateVariables = []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"}
-	privateDirs          = map[string]string{"/proc": "--proc", "/dev": "--dev", "/tmp": "--tmpfs"}
+	certificateVariables = []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"}
+	// settingsDir is the system directory in which a host keeps its credentials.
+	settingsDir = "/etc"
+	privateDirs = map[string]string{"/proc": "--proc", "/dev": "--dev", "/tmp": "--tmpfs"}
 )
 
 // view is the file system as an agent will see it.
@@ -62,6 +68,9 @@ func newView(spec Spec, command []string) (*view, error) {
 	)
 	if err != nil {
 		return nil, err
+	}
+	if os.Geteuid() != 0 { // root's agents run as a user to whom nothing belongs
+		v.closeSettings()
 	}
 	for _, path := range systemFiles {
 		v.need(path)
@@ -95,6 +104,28 @@ func (v *view) list(a access, paths ...string) error {
 		v.rules[p.real] = max(v.rules[p.real], a)
 	}
 	return nil
+}
+
+// closeSettings hides the settings that this user may read and others may not. That
+// is how a service's environment file, with the gateway's own secrets, is often kept.
+func (v *view) closeSettings() {
+	top, err := resolve(settingsDir)
+	if err != nil {
+		return
+	}
+	_ = filepath.WalkDir(top.real, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() == fs.ModeSymlink {
+			return nil //nolint:nilerr // what we cannot reach, the agent cannot either
+		}
+		others, ours := fs.FileMode(unix.S_IROTH), uint32(unix.R_OK)
+		if entry.IsDir() {
+			others, ours = unix.S_IXOTH, unix.X_OK
+		}
+		if info, err := entry.Info(); err == nil && info.Mode()&others == 0 && v.at(path) == system && unix.Access(path, ours) == nil {
+			v.rules[path] = closed
+		}
+		return nil
+	})
 }
 
 // planted returns a link on the way to p by which an agent could have chosen
@@ -159,9 +190,9 @@ func (v *view) pinParents() {
 	v.eachBetween(writable, func(dir string) { v.rules[dir] = writable })
 }
 
-// hideClosedDirs hides the system directories that bubblewrap, once it is no
+// hideUnenterable hides the system directories that bubblewrap, once it is no
 // longer root, could not enter to mount something beneath them.
-func (v *view) hideClosedDirs() {
+func (v *view) hideUnenterable() {
 	v.eachBetween(system, func(dir string) {
 		if info, err := os.Stat(dir); err == nil && info.Mode()&0o001 == 0 {
 			v.rules[dir] = hidden
