@@ -38,13 +38,20 @@ var claude = Profile{
 	RestartAfterUpset: true,
 }
 
-var claudeKept = regexp.MustCompile(`^(model.*|availableModels|effortLevel|env|apiKeyHelper|aws.*|gcp.*|forceLogin.*)$`)
+var (
+	claudeKept = regexp.MustCompile(`^(model.*|availableModels|effortLevel|env|apiKeyHelper|aws.*|gcp.*|forceLogin.*)$`)
+	// People also keep the tokens of their own tools under env, such as GITHUB_TOKEN.
+	claudeKeptEnv = regexp.MustCompile(`^(ANTHROPIC|CLAUDE|AWS|AZURE|GOOGLE|GCLOUD|VERTEX|CLOUD_ML|OTEL|DISABLE|ENABLE|MAX)_|_TIMEOUT(_MS)?$|(?i:_PROXY)$`)
+)
 
 func claudeFiles(l Launch) (map[string][]byte, error) {
 	const name = ".claude/settings.json"
 	config, err := operatorSettings(name, decodeJSONC, claudeKept)
 	if err != nil {
 		return nil, err
+	}
+	if env, ok := config["env"].(settings); ok {
+		config["env"] = matching(env, claudeKeptEnv)
 	}
 	// Where bypassing is so much as available, plan mode allows everything, and the
 	// model may enter that mode unasked.

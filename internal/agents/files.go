@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -56,16 +55,26 @@ type settings = map[string]any
 // the keys that match. A thread gets those about models and logins. What the operator
 // allows, hooks in or connects to at their own desk is not meant for everyone in a chat.
 func operatorSettings(name string, decode func([]byte, any) error, keep *regexp.Regexp) (settings, error) {
-	kept := settings{}
+	var all settings
 	data, err := os.ReadFile(inHome(name))
 	if err == nil {
-		err = decode(data, &kept)
+		err = decode(data, &all)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("read the settings in %s: %w", inHome(name), err)
 	}
-	maps.DeleteFunc(kept, func(key string, _ any) bool { return !keep.MatchString(key) })
-	return kept, nil
+	return matching(all, keep), nil
+}
+
+// matching never returns nil.
+func matching(all settings, keep *regexp.Regexp) settings {
+	kept := settings{}
+	for key, value := range all {
+		if keep.MatchString(key) {
+			kept[key] = value
+		}
+	}
+	return kept
 }
 
 // decodeJSONC reads JSON that may have comments.

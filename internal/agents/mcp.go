@@ -68,9 +68,12 @@ func (a *Agent) server(name string, c config.MCP) (acp.MCPServer, error) {
 		if u, err := url.Parse(s.URL); err != nil || u.Scheme != "http" && u.Scheme != "https" {
 			errs = append(errs, errors.New("the url must start with https:// or http://"))
 		}
+		if holdsCredential(reference.ReplaceAllString(c.URL, "")) {
+			return s, unmasked("the url")
+		}
 		for header, value := range c.Headers {
 			if credential.MatchString(header) && !reference.MatchString(value) {
-				return s, fmt.Errorf(`keep the secret of %s in the environment, where it is masked, and write "${NAME}" for it`, header)
+				return s, unmasked(header)
 			}
 			s.Headers[header] = expand(value)
 		}
@@ -80,7 +83,9 @@ func (a *Agent) server(name string, c config.MCP) (acp.MCPServer, error) {
 	return s, errors.Join(errs...)
 }
 
-var credential = regexp.MustCompile(`(?i)auth|key|token|secret|cookie`)
+func unmasked(what string) error {
+	return fmt.Errorf(`keep the secret of %s in the environment, where it is masked, and write "${NAME}" for it`, what)
+}
 
 // NeedsProbe reports whether the agent has a server that it may have no way to reach.
 func (a *Agent) NeedsProbe() bool {
