@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,16 +11,9 @@ import (
 	"time"
 
 	"chatbot/gateway"
-	"chatbot/internal/ids"
 )
 
-const (
-	busyPoll = 20 * time.Millisecond
-	// farewell is how long leaving waits for the turn that it stopped.
-	farewell = 3 * time.Second
-	// doublePress is how soon a second Ctrl-C ends a script, which is never idle.
-	doublePress = time.Second
-)
+const busyPoll = 20 * time.Millisecond
 
 var slashCommand = regexp.MustCompile(`^/(?:(?i:anvil)(?:\s+|$)((?s).*)|(\pL+(?:\s(?s).*)?)$)`)
 
@@ -79,7 +71,7 @@ func (c *chat) take(ctx context.Context, in input) error {
 	// The agent names the choices, so none of them can take over a command.
 	command := word == "stop" || in.text[0] == '!' || slashCommand.MatchString(in.text)
 	for {
-		open, err := c.turnOfLine(ctx)
+		open, err := c.cardForLine(ctx)
 		if err != nil {
 			return err
 		}
@@ -121,8 +113,8 @@ func (c *chat) passOver(open *card, text string) {
 	}
 }
 
-// turnOfLine returns the open card, if any, once a line may be taken.
-func (c *chat) turnOfLine(ctx context.Context) (*card, error) {
+// cardForLine returns the open card, if any, once a line may be taken.
+func (c *chat) cardForLine(ctx context.Context) (*card, error) {
 	if c.scripted {
 		return c.await(ctx)
 	}
@@ -191,131 +183,8 @@ func (c *chat) answer(ctx context.Context, open *card, chosen *choice, in input)
 	return nil
 }
 
-// send passes on a line that answers no card.
-func (c *chat) send(ctx context.Context, text string) error {
-	offers := c.board.offered()
-	if i := slices.IndexFunc(offers, func(b gateway.Button) bool { return strings.EqualFold(shortcut(b), text) }); i >= 0 {
-		return c.report(c.click(ctx, choice{Button: offers[i]}))
-	}
-	if word, name, _ := strings.Cut(text, " "); strings.EqualFold(word, "/pick") {
-		return c.pick(ctx, strings.TrimSpace(name))
-	}
-	if match := slashCommand.FindStringSubmatch(text); match != nil {
-		return c.command(ctx, match[1]+match[2])
-	}
-	return c.report(c.handler.OnMessage(ctx, gateway.Message{
-		Origin: c.origin(), ID: ids.Message(newID()), Thread: c.thread, Opens: true, Text: text, At: time.Now(),
-	}))
-}
-
-// pick chooses from the menus of the latest panel.
-func (c *chat) pick(ctx context.Context, name string) error {
-	choices := c.board.pickable()
-	if chosen, _ := choose(choices, name); chosen != nil {
-		return c.report(c.click(ctx, *chosen))
-	}
-	why := chooseAgain(choices)
-	if len(choices) == 0 {
-		why = "There is no menu to pick from. /settings shows them."
-	}
-	c.board.reply(gatewayLine(why, normal))
-	return nil
-}
-
-func (c *chat) command(ctx context.Context, text string) error {
-	return c.report(c.handler.OnCommand(ctx, gateway.Command{
-		Origin: c.origin(), ID: ids.Message(newID()), Thread: c.thread, Text: text, At: time.Now(),
-	}))
-}
-
-func (c *chat) click(ctx context.Context, on choice) (gateway.Reply, error) {
-	return c.handler.OnClick(ctx, c.clickOn(on))
-}
-
-func (c *chat) clickOn(on choice) gateway.Click {
-	return gateway.Click{Origin: c.origin(), Thread: c.thread, Action: on.Action, Value: on.value}
-}
-
-func (c *chat) origin() gateway.Origin {
-	return gateway.Origin{From: gateway.Person{ID: Operator, Name: c.cfg.Name}, Channel: "terminal:local", Direct: true}
-}
-
-// report shows what came of an event. A script cannot try again, so it fails.
-func (c *chat) report(reply gateway.Reply, err error) error {
-	switch {
-	case err != nil && c.scripted:
-		return fmt.Errorf("take a line of input: %w", err)
-	case err != nil:
-		c.board.reply(gatewayLine(fmt.Sprintf("⚠️ That was not taken, so try again: %v", err), normal))
-	case reply != "":
-		c.board.reply(bodyLines(string(reply))...)
-	}
-	return nil
-}
-
 func (c *chat) echo(text string, question bool) {
 	if c.echoes {
 		c.board.echo(text, question)
-	}
-}
-
-// interrupt stops the turn or, with none to stop and no draft to clear, leaves.
-func (c *chat) interrupt(ctx context.Context, in input) error {
-	if c.scripted && time.Since(c.interrupted) < doublePress {
-		return io.EOF
-	}
-	c.interrupted = time.Now()
-	stopped, err := c.stop(ctx)
-	if err == nil && !stopped && !in.discarded {
-		return io.EOF
-	}
-	return err
-}
-
-// stop ends the thread's work, and reports whether it had any.
-func (c *chat) stop(ctx context.Context) (bool, error) {
-	open, _, _ := c.board.state()
-	if open != nil {
-		c.board.dismiss(open)
-	} else if busy, err := c.busy(ctx); !busy {
-		return false, err
-	}
-	return true, c.command(ctx, "stop")
-}
-
-// abandon stops a turn whose card will get no answer.
-func (c *chat) abandon(ctx context.Context, open *card, why string) error {
-	if open.post.stays() {
-		c.board.dismiss(open)
-		c.board.remark(open, why+", so nothing is sent.")
-		return nil
-	}
-	c.board.remark(open, why+", so the turn is stopped.")
-	_, err := c.stop(ctx)
-	return err
-}
-
-// leave returns end once the thread is at rest. Lines that were not edited here
-// have their answers first; a person at the editor is not kept waiting.
-func (c *chat) leave(ctx context.Context, end error) error {
-	if c.editing {
-		if _, err := c.stop(ctx); err != nil {
-			return err
-		}
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, farewell)
-		defer cancel()
-	}
-	for {
-		open, err := c.await(ctx)
-		if open != nil {
-			err = c.abandon(ctx, open, "The input ended with no choice made")
-		}
-		switch {
-		case err != nil && !errors.Is(ctx.Err(), context.DeadlineExceeded):
-			return err
-		case open == nil || err != nil:
-			return end
-		}
 	}
 }

@@ -1,10 +1,12 @@
 // Package terminal is the platform behind `chatbot chat`: one conversation with
 // the person who started the program.
 //
-// Posts go to a board (board.go), which prints what is final and has the screen
-// (screen.go) redraw the rest. Input comes from a line editor (editor.go) or as
-// plain lines (input.go), and becomes events in chat.go and form.go. The left
-// margin is the gateway's alone: whatever an agent wrote is indented (text.go).
+// Posts go to a board (board.go), which prints what is final (layout.go), has the
+// screen (screen.go) redraw the rest, and knows what can be answered (cards.go).
+// Input comes from a line editor (editor.go) or as plain lines (input.go). Each line
+// (chat.go) answers a card, fills a form (form.go), stops (stop.go) or is sent on
+// (events.go). The left margin is the gateway's alone: whatever an agent wrote is
+// indented (text.go).
 package terminal
 
 import (
