@@ -100,8 +100,6 @@ func (m *mirror) update(ctx context.Context, known tip) (tip, error) {
 	if err != nil || now == known {
 		return now, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, fetchTimeout, fmt.Errorf("the fetch took over %s", fetchTimeout))
-	defer cancel()
 	if known.Commit == "" {
 		if err := initRepo(m.dir, now.Commit, "[core]\n\tbare = true\n", nil); err != nil {
 			return tip{}, err
@@ -147,4 +145,12 @@ func (m *mirror) compact(ctx context.Context, g git) error {
 	defer cancel()
 	_, err = g.on(m.dir).run(ctx, nil, "repack", "-a", "-d", "-q", "-n", "--keep-unreachable", "--no-write-bitmap-index")
 	return err
+}
+
+func (m *Manager) hasCommit(ctx context.Context, mirror, id string) bool {
+	if id == "" {
+		return false
+	}
+	found, err := m.git.on(m.mirrorDir(mirror)).run(ctx, nil, "rev-parse", "--verify", id+"^{commit}")
+	return err == nil && found == id+"\n"
 }

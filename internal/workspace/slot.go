@@ -77,9 +77,10 @@ func (m *Manager) hold(key string) *slot {
 	return s
 }
 
-func (m *Manager) drop(s *slot) { m.count(s, -1, 0) }
+func (m *Manager) drop(s *slot) { m.addUsers(s, -1, 0) }
 
-func (m *Manager) count(s *slot, holds, pins int) {
+// addUsers changes a slot's counts, and forgets one that nobody holds.
+func (m *Manager) addUsers(s *slot, holds, pins int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	s.pins += pins
@@ -110,3 +111,6 @@ func (m *Manager) pinned() []*slot {
 	}
 	return pinned
 }
+
+// intact reports whether the checkout is still a directory of the workspace.
+func (s *slot) intact() bool { return ownDir(s.root()) && ownDir(s.checkout()) }

@@ -169,6 +169,8 @@ func (s *source) fetch(ctx context.Context, mirror string) error {
 }
 
 func (s *source) fetchRef(ctx context.Context, gitDir, refspec string) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, fetchTimeout, fmt.Errorf("the fetch took over %s", fetchTimeout))
+	defer cancel()
 	args := []string{
 		"-c", "fetch.unpackLimit=1",
 		"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--update-shallow",
