@@ -1,15 +1,10 @@
 package agents
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-
-	"github.com/tailscale/hujson"
+	"slices"
 
 	"chatbot/internal/secret"
 	"chatbot/internal/workspace"
@@ -48,40 +43,24 @@ func (a *Agent) writeFiles(ws *workspace.Workspace, mode Mode) error {
 	return nil
 }
 
-// settings are the top-level keys of an agent's settings file.
-type settings = map[string]any
-
-// operatorSettings reads a file in the operator's home, if it is there, and returns
-// the keys that match. A thread gets those about models and logins. What the operator
-// allows, hooks in or connects to at their own desk is not meant for everyone in a chat.
-func operatorSettings(name string, decode func([]byte, any) error, keep *regexp.Regexp) (settings, error) {
-	var all settings
-	data, err := os.ReadFile(inHome(name))
-	if err == nil {
-		err = decode(data, &all)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("read the settings in %s: %w", inHome(name), err)
-	}
-	return matching(all, keep), nil
-}
-
-// matching never returns nil.
-func matching(all settings, keep *regexp.Regexp) settings {
-	kept := settings{}
-	for key, value := range all {
-		if keep.MatchString(key) {
-			kept[key] = value
-		}
-	}
-	return kept
-}
-
-// decodeJSONC reads JSON that may have comments.
-func decodeJSONC(data []byte, into any) error {
-	data, err := hujson.Standardize(data)
+// linkIntoHome puts what the agent may use of the operator's home at the same
+// place in its own, where it will look for it.
+func linkIntoHome(ws *workspace.Workspace, paths []string) error {
+	root, err := os.OpenRoot(ws.Root) // an earlier process may have planted links
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(data, into)
+	defer root.Close()
+	home, _ := filepath.Rel(ws.Root, ws.Home)
+	for _, path := range slices.Sorted(slices.Values(paths)) {
+		relative, err := filepath.Rel(inHome(), path)
+		if _, missing := os.Stat(path); err != nil || missing != nil || !filepath.IsLocal(relative) {
+			continue
+		}
+		// This fails where a link is in place already, at the path or above it.
+		if link := filepath.Join(home, relative); root.MkdirAll(filepath.Dir(link), 0o700) == nil {
+			_ = root.Symlink(path, link)
+		}
+	}
+	return nil
 }

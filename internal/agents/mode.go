@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
-	"os"
 	"slices"
 	"strings"
 
@@ -120,38 +118,6 @@ func (a *Agent) GuardsOption(o acp.Option) bool {
 		return o.ID == a.ModeOption
 	}
 	return !IsModel(o) && o.Category != "thought_level"
-}
-
-// Announce tells the operator what the agent will be able to do, and why.
-func (a *Agent) Announce(log *slog.Logger) {
-	log = log.With("agent", a.Name, "mode", a.usual)
-	if a.confined {
-		log.Info("the agent runs in the sandbox")
-	} else if a.host.NoSandbox != nil {
-		log = log.With("no_sandbox", a.host.NoSandbox)
-	}
-	for _, caveat := range a.caveats() {
-		log.Warn(caveat)
-	}
-}
-
-func (a *Agent) caveats() (all []string) {
-	if a.ModeOption == "" {
-		all = append(all, "there is no profile for this agent, so it is trusted to ask before it acts")
-	}
-	for _, name := range a.env[len(a.Keys):] {
-		if os.Getenv(name) == "" {
-			all = append(all, name+" is listed in env, but is not set")
-		}
-	}
-	switch _, why := a.ModeFor(true, sessions.Settings{}); {
-	case a.confined:
-		return all
-	case a.usual == ReadOnly:
-		return append(all, "the bot is read-only, because "+why)
-	default:
-		return append(all, "the agent runs with no sandbox, so it can read all that this user can")
-	}
 }
 
 // Confined reports whether the agent runs in the sandbox.

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -86,28 +84,6 @@ func (a *Agent) commandFor(ws *workspace.Workspace, mode Mode) (acp.Command, err
 	var err error
 	command.Argv, err = a.host.Sandbox.Wrap(spec)
 	return command, err
-}
-
-// linkIntoHome puts what the agent may use of the operator's home at the same
-// place in its own, where it will look for it.
-func linkIntoHome(ws *workspace.Workspace, paths []string) error {
-	root, err := os.OpenRoot(ws.Root) // an earlier process may have planted links
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	home, _ := filepath.Rel(ws.Root, ws.Home)
-	for _, path := range slices.Sorted(slices.Values(paths)) {
-		relative, err := filepath.Rel(inHome(), path)
-		if _, missing := os.Stat(path); err != nil || missing != nil || !filepath.IsLocal(relative) {
-			continue
-		}
-		// This fails where a link is in place already, at the path or above it.
-		if link := filepath.Join(home, relative); root.MkdirAll(filepath.Dir(link), 0o700) == nil {
-			_ = root.Symlink(path, link)
-		}
-	}
-	return nil
 }
 
 // Capabilities is what the agent can take and do.
