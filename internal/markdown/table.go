@@ -4,10 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clipperhouse/uax29/v2/graphemes"
+	"github.com/clipperhouse/displaywidth"
 	"github.com/yuin/goldmark/v2/ast"
 	gfm "github.com/yuin/goldmark/v2/extension/ast"
-	"golang.org/x/text/width"
 )
 
 const (
@@ -84,7 +83,7 @@ func (w *walker) aligned(rows []line) []line {
 		for column, cell := range l.row.cells {
 			text, _ := w.d.inline(cell, inCell)
 			texts[i] = append(texts[i], text)
-			widths[column] = max(widths[column], min(columns(text), maxPadding))
+			widths[column] = max(widths[column], min(displaywidth.String(text), maxPadding))
 		}
 	}
 	dashes := make([]string, len(widths))
@@ -94,7 +93,7 @@ func (w *walker) aligned(rows []line) []line {
 	rows, texts = slices.Insert(rows, 1, rows[0]), slices.Insert(texts, 1, dashes)
 	for i, cells := range texts {
 		for column, text := range cells {
-			pad := strings.Repeat(" ", max(0, widths[column]-columns(text)))
+			pad := strings.Repeat(" ", max(0, widths[column]-displaywidth.String(text)))
 			if cells[column] = text + pad; rows[i].row.align[column] == gfm.AlignRight {
 				cells[column] = pad + text
 			}
@@ -103,17 +102,6 @@ func (w *walker) aligned(rows []line) []line {
 		rows[i].spans = []span{{text: strings.TrimRight(strings.Join(cells, "  "), " ")}}
 	}
 	return rows
-}
-
-// columns is the width of text in a terminal.
-func columns(text string) (n int) {
-	for g := graphemes.FromString(text); g.Next(); n++ {
-		p, _ := width.LookupString(g.Value())
-		if p.Kind() == width.EastAsianWide || p.Kind() == width.EastAsianFullwidth || strings.HasSuffix(g.Value(), "\uFE0F") {
-			n++
-		}
-	}
-	return n
 }
 
 // record turns a row into a list item, which unlike a row can be split.
