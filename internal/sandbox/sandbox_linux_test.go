@@ -93,10 +93,11 @@ func asSystem(t *testing.T, dir string) string {
 }
 
 func TestSettingsThatAreNotEveryonesAreHidden(t *testing.T) {
-	open := asSystem(t, layout(t, `put etc/default/chatbot secret; put etc/keys/key secret; put etc/default/locale ok; put etc/listed ok
+	open := asSystem(t, layout(t, `put etc/default/chatbot secret; put etc/keys/key secret; put etc/default/locale ok; put etc/listed ok; put etc/ca ok
 		chmod 755 etc etc/default; chmod 640 etc/default/chatbot; chmod 644 etc/default/locale etc/keys/key`))
+	t.Setenv("SSL_CERT_FILE", open+"/etc/ca")
 	expect(t, Spec{Readable: under(open, "etc/listed")}, open,
-		[]string{"grep ok etc/default/locale", "grep ok etc/listed"},
+		[]string{"grep ok etc/default/locale", "grep ok etc/listed", "grep ok etc/ca"},
 		[]string{"grep secret etc/default/chatbot", "grep secret etc/keys/key"})
 }
 

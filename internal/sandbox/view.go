@@ -76,7 +76,10 @@ func newView(spec Spec, command []string) (*view, error) {
 		v.need(path)
 	}
 	for _, name := range certificateVariables {
-		v.need(os.Getenv(name))
+		// A file gets a rule even where it shows already, so that root lends it.
+		if path, _ := v.need(os.Getenv(name)); isFile(path) {
+			v.rules[path] = max(v.rules[path], readable)
+		}
 	}
 	v.needCommand(command, maxInterpreters)
 	for _, program := range spec.Programs {
