@@ -32,11 +32,11 @@ linters:
     depguard:
       rules:
         slack:
-          files: ["!**/gateway/slack/**"]
+          files: ["!${base-path}/gateway/slack/**"]
           deny:
             - { pkg: github.com/slack-go/slack, desc: only gateway/slack knows Slack }
         discord:
-          files: ["!**/gateway/discord/**"]
+          files: ["!${base-path}/gateway/discord/**"]
           deny:
             - { pkg: github.com/bwmarrin/discordgo, desc: only gateway/discord knows Discord }
         github:
@@ -48,14 +48,21 @@ linters:
           deny:
             - { pkg: github.com/coder/acp-go-sdk, desc: use the types that chatbot/acp exports }
         goldmark:
-          files: ["!**/internal/markdown/**"]
+          files: ["!${base-path}/internal/markdown/**"]
           deny:
             - { pkg: github.com/yuin/goldmark, desc: only internal/markdown parses Markdown }
-        stores:
-          files: ["!${base-path}/sessions/**"]
+        redis:
+          files: ["!${base-path}/sessions/redisstore/**"]
           deny:
-            - { pkg: github.com/redis/go-redis, desc: only sessions knows the stores }
-            - { pkg: go.etcd.io/bbolt, desc: only sessions knows the stores }
+            - { pkg: github.com/redis/go-redis, desc: only sessions/redisstore knows Redis }
+        bbolt:
+          files: ["!${base-path}/sessions/boltstore/**"]
+          deny:
+            - { pkg: go.etcd.io/bbolt, desc: only sessions/boltstore knows bbolt }
+        prometheus:
+          files: ["!${base-path}/internal/monitor/**"]
+          deny:
+            - { pkg: github.com/prometheus, desc: only internal/monitor knows Prometheus }
         gateway:
           files: ["${base-path}/gateway/**"]
           deny:
