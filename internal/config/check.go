@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -34,6 +35,9 @@ func (c *Config) check() error {
 		sandbox := strings.ToLower(c.Agents[name].Sandbox)
 		require(sandbox == "" || sandbox == "auto" || sandbox == "off", "agents."+name+".sandbox", `write "auto" or "off"`)
 	}
+	if err := checkAddress(c.Listen); err != nil {
+		require(false, "listen", err.Error()+`: write a host and a port, such as "127.0.0.1:9090"`)
+	}
 	require(validHost.MatchString(c.GitHubHost), "github_host", `write a host name in small letters, such as "github.example.com", with no https:// or path`)
 	require(c.Limits.MaxAgents > 0, "limits.max_agents", "must be 1 or more")
 	require(c.Limits.MaxTurnsPerUser > 0, "limits.max_turns_per_user", "must be 1 or more")
@@ -50,11 +54,26 @@ func (c *Config) check() error {
 		require(durations[key].Duration > 0, key, `not a length of time: write one such as "90s", "15m", "2h" or "30d"`)
 	}
 	const noCap = "must be 0, for no cap, or more"
+	// Costs are kept as whole millionths, where one outside these bounds would be no cap, or overflow.
+	validCost := func(cost float64) bool { return cost == 0 || cost >= 1e-6 && cost <= 1e9 }
+	const noCostCap = "must be 0, for no cap, or from 0.000001 to a billion"
 	require(c.Budgets.UserTurns >= 0, "budgets.user_turns", noCap)
-	require(c.Budgets.UserCost >= 0, "budgets.user_cost", noCap)
+	require(validCost(c.Budgets.UserCost), "budgets.user_cost", noCostCap)
 	require(c.Budgets.ChannelTurns >= 0, "budgets.channel_turns", noCap)
-	require(c.Budgets.ChannelCost >= 0, "budgets.channel_cost", noCap)
+	require(validCost(c.Budgets.ChannelCost), "budgets.channel_cost", noCostCap)
 	return errors.Join(errs...)
+}
+
+// checkAddress binds nothing, since a running gateway may have the port.
+func checkAddress(address string) error {
+	if address == "" {
+		return nil
+	}
+	_, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = net.LookupPort("tcp", port)
+	}
+	return err
 }
 
 func holdsHome(path string) bool {

@@ -56,6 +56,13 @@ func TestErrorsNameTheLineAndTheCure(t *testing.T) {
 		"[limits]\nspeed = 1":                               `:2: .* the keys there are max_agents, `,
 		"[access]\nusers = 'slack:U1'":                      `:2: access.users: must be a list`,
 		"[limits]\nmax_agents = '4'":                        `:2: limits.max_agents: must be a whole number`,
+		"[limits]\nspare_agents = 'no'":                     `:2: limits.spare_agents: must be true or false`,
+		"[access]\nlisten = ':9090'":                        `:2: .*move it to the top of the file`,
+		"max_agents = 4":                                    `:1: .*move it under \[limits\]`,
+		"[access]\nbranch = 'main'":                         `:2: .*move it under \[repos.<name>\]`,
+		"listen = '9090'":                                   `:1: listen: .*"127.0.0.1:9090"`,
+		"[budgets]\nuser_cost = inf":                        `:2: budgets.user_cost: must be 0, for no cap`,
+		"[repos.a]\npath = /srv/a":                          `:2: .*put text in quotes`,
 		"[limits]\nmax_agents = 0":                          `:2: limits.max_agents: must be 1 or more`,
 		"[limits]\nturn_timeout = 'soon'":                   `:2: .*not a length of time`,
 		"[limits]\nturn_timeout = 30":                       `:2: .*length of time`,
@@ -113,10 +120,12 @@ func TestTheManualMatchesTheCode(t *testing.T) {
 	if err != nil || samples == 0 {
 		t.Fatalf("%d samples, %v", samples, err)
 	}
-	for _, table := range [][]string{{"agents", "x"}, {"agents", "x", "mcp", "x"}, {"repos", "x"}, {"access"}, {"limits"}, {"budgets"}, {"retention"}} {
+	for _, table := range [][]string{
+		nil, {"agents", "x"}, {"agents", "x", "mcp", "x"}, {"repos", "x"}, {"commands", "x"}, {"access"}, {"limits"}, {"budgets"}, {"retention"},
+	} {
 		for _, key := range keysOf(typeAt(table)) {
-			if !strings.Contains(string(reference), "`"+key+"`") {
-				t.Errorf("docs/configuration.md lacks %s.%s", table[0], key)
+			if !regexp.MustCompile("`" + key + "`|### `\\[" + key).Match(reference) {
+				t.Errorf("docs/configuration.md lacks %s in %v", key, table)
 			}
 		}
 	}

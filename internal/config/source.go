@@ -102,6 +102,8 @@ func explain(bad *toml.DecodeError, line []byte) string {
 		message = "there is a no-break or invisible space here: type an ordinary one"
 	case bytes.IndexByte(line, 0) >= 0:
 		message = "the file is not UTF-8: save it as that"
+	case strings.HasSuffix(message, "at start of value"):
+		message += ": put text in quotes"
 	}
 	if len(bad.Key()) > 0 {
 		return strings.Join(bad.Key(), ".") + ": " + message
@@ -117,6 +119,8 @@ func describe(t reflect.Type) string {
 		return `a list of text in quotes, such as ["a", "b"]`
 	case t.Kind() == reflect.String:
 		return "text in quotes"
+	case t.Kind() == reflect.Bool:
+		return "true or false, without quotes"
 	case t.Kind() == reflect.Float64:
 		return "a number, without quotes"
 	case t.Kind() == reflect.Struct || t.Kind() == reflect.Map:
@@ -135,7 +139,27 @@ func cureForKey(key []string) string {
 	if near := spell.Nearest(last, known, 2); near != "" {
 		return "did you mean " + near + "?"
 	}
+	if places := placesOf(last); len(places) > 0 {
+		return "move it " + strings.Join(places, " or ")
+	}
 	return "the keys there are " + strings.Join(known, ", ")
+}
+
+// placesOf says where a key belongs. One that is added at the end of a file lands
+// in whichever table is last.
+func placesOf(key string) (places []string) {
+	for _, top := range keysOf(typeAt(nil)) {
+		t, table := typeAt([]string{top}), top
+		if t.Kind() == reflect.Map {
+			t, table = t.Elem(), top+".<name>"
+		}
+		if top == key && t.Kind() != reflect.Struct {
+			places = append(places, "to the top of the file, above every [table]")
+		} else if slices.Contains(keysOf(t), key) {
+			places = append(places, "under ["+table+"]")
+		}
+	}
+	return places
 }
 
 // typeAt is the type of the setting with this key, or nil.
