@@ -43,7 +43,7 @@ terminal it asks nothing, and takes the tokens from the environment.`,
 	cmd.Flags().StringVar(&s.Config, "config", "", "the config `file` to write (default: ~/.config/chatbot/chatbot.toml)")
 	cmd.Flags().StringVar(&s.Repo, "repo", "", "the repository to ask about, as a `path or URL` (default: the one that you are in)")
 	cmd.Flags().StringVar(&s.Agent, "agent", "", "the agent, as a `name or command` (default: one that is installed)")
-	cmd.Flags().StringSliceVar(&s.Allow, "allow", nil, "the `id` of a person, group or channel that may ask; repeat it for more")
+	cmd.Flags().StringSliceVar(&s.Allow, "allow", nil, "the `id` of a person, group or channel that may ask (a Discord channel is 'discord:<#101>'); repeat it for more")
 	cmd.Flags().BoolVar(&s.Force, "force", false, "replace a config that is there")
 	cmd.Flags().BoolVar(&noInput, "no-input", false, "ask nothing, even in a terminal")
 	return cmd

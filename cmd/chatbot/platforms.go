@@ -79,6 +79,7 @@ var platforms = map[ids.Platform]platform{
 		},
 		setup: setup.Platform{
 			Title: "Discord", Guide: func() string { return discord.Guide }, FindID: "your name's menu, Copy User ID (with Settings > Advanced > Developer Mode on)",
+			OtherIDs: "A bare Discord id is taken for a person: write a channel as <#101>, and a role as role:7.",
 			SignIn: func(ctx context.Context, secrets setup.Secrets) (who, invitation string, err error) {
 				p, err := discord.New(ctx, discord.Config{Token: string(secrets[discordBotToken])})
 				if err != nil {

@@ -53,7 +53,7 @@ func choose[T any](title string, choices []choice[T]) (picked T, err error) {
 	}
 	_, err = ask(question{title: title, hint: strings.Join(lines, "\n"), fallback: "1", check: func(text string) error {
 		for i, c := range choices {
-			if text == strconv.Itoa(i+1) || strings.EqualFold(text, c.label) {
+			if name, _, _ := strings.Cut(c.label, " ("); text == strconv.Itoa(i+1) || strings.EqualFold(text, name) {
 				picked = c.value
 				return nil
 			}

@@ -216,6 +216,9 @@ func (s *Setup) choosePeople(chosen []Platform) (config.Access, error) {
 		hints := []string{"Ids of people, groups or whole channels, with commas between them. Your own is:"}
 		for _, p := range chosen {
 			hints = append(hints, "in "+p.Title+", under "+p.FindID)
+			if p.OtherIDs != "" {
+				hints = append(hints, p.OtherIDs)
+			}
 		}
 		var err error
 		typed, err = ask(question{title: "Who may use the bot?", hint: strings.Join(hints, "\n"), check: func(text string) error {

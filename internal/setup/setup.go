@@ -33,6 +33,8 @@ type Platform struct {
 	Guide func() string
 	// FindID is where people find their own id.
 	FindID string
+	// OtherIDs, if set, tells how to write the ids that would otherwise pass for a person's.
+	OtherIDs string
 	// Swapped, if set, reports whether the first two tokens are in each other's place.
 	Swapped func(first, second string) bool
 	// SignIn tries the tokens. It returns who the bot is, and how to invite it.
