@@ -127,7 +127,7 @@ func TestTheGuidedFormAsksAgainForAWrongTokenAndShowsNone(t *testing.T) {
 	}()
 	for _, step := range [][2]string{
 		{"Which repository", ""},
-		{"Which agent", ""},
+		{"Which agent", "Demo"},
 		{"Where will people ask", ""},
 		{"Paste SLACK_APP_TOKEN", slacksim.AppToken},
 		{"Paste SLACK_BOT_TOKEN", "xoxb-wrong-secret"},
@@ -175,5 +175,7 @@ channels = ["`+string(outside)+`"]`)
 
 	w.write("chatbot.toml", "[acess]")
 	w.has(w.refuses(nil, "doctor"), "did you mean access", "✓ SLACK_BOT_TOKEN", "Sandbox")
+	w.write("chatbot.toml", "repos.demo.path = 'demo'\n[commands.notes]\nprompt = 'Write notes'")
+	w.has(w.refuses(nil, "doctor", "--agent", "demo"), "✗ chatbot.toml:2: commands.notes.description", "¬is in order")
 	equal(w, "prompts", len(w.prompts()), 0)
 }

@@ -55,7 +55,7 @@ func examine(ctx context.Context, o *options) error {
 		if configErr == nil && len(s.Repos) == 0 {
 			configErr = errNoRepo
 		}
-		found.Judge(errors.Join(configErr, policyErr), "%s is in order", cmp.Or(file, "the command line"))
+		found.Judge(errors.Join(configErr, policyErr, s.loadTasks()), "%s is in order", cmp.Or(file, "the command line"))
 		found.Judge(errors.Join(secretsErr, platformErr), "the secrets can be read")
 		if s.StateDir == "" {
 			found.Warn("people, channels, repos and agents are checked once the config can be read")

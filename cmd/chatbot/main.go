@@ -17,7 +17,7 @@ func main() {
 	root := &cobra.Command{
 		Use:           "chatbot",
 		Short:         "Put a coding agent into Slack and Discord",
-		Example:       "  chatbot chat --agent demo\n  chatbot manifest slack\n  chatbot serve --repo . --allow slack:U123",
+		Example:       "  chatbot chat --agent demo\n  chatbot init\n  chatbot doctor\n  chatbot serve",
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -25,6 +25,7 @@ func main() {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})
+	root.SetVersionTemplate("chatbot {{.Version}}\n")
 	root.AddCommand(
 		initCommand(), doctorCommand(),
 		serveCommand(), chatCommand(), manifestCommand(), sessionsCommand(), auditCommand(), migrateCommand(),

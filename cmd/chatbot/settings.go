@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"maps"
@@ -105,19 +104,20 @@ func (o *options) load() (*settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	return withSecrets(cfg, cfg.File())
+	s, err := withSecrets(cfg, cfg.File())
+	return s, errors.Join(s.loadTasks(), err)
+}
+
+func (s *settings) loadTasks() (err error) {
+	s.tasks, err = tasks.Load(s.Config, append(intake.Names(nil), discord.Overflow))
+	return err
 }
 
 // withSecrets returns, even with an error, all that it could read.
 func withSecrets(cfg *config.Config, configFile string) (*settings, error) {
 	filed, err := secret.ReadFile(config.SecretsFile(configFile), secretNames)
-	errs := []error{err}
-	if err := sandbox.Harden(); err != nil {
-		errs = append(errs, fmt.Errorf("hide this process's secrets from its children: %w", err))
-	}
+	errs := []error{err, sandbox.Harden()}
 	s := &settings{Config: cfg, secrets: map[string]secret.Secret{}, filed: filed}
-	s.tasks, err = tasks.Load(cfg, append(intake.Names(nil), discord.Overflow))
-	errs = append(errs, err)
 	files := []string{configFile, config.SecretsFile(configFile), config.SecretsFile(config.UserFile())}
 	for _, name := range secretNames {
 		value, file, err := secret.Take(name)
