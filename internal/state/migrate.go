@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"chatbot/internal/secret"
 	"chatbot/sessions"
 	"chatbot/sessions/boltstore"
 )
-
-// File is the path of a state directory's embedded store.
-func File(dir string) string { return filepath.Join(dir, storeFile) }
 
 // Migrate copies a state directory's embedded store to Redis, and leaves it as it was.
 func Migrate(ctx context.Context, dir string, redisURL secret.Secret) (sessions.Moved, error) {

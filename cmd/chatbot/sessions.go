@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -14,23 +13,8 @@ import (
 
 	"chatbot/internal/ids"
 	"chatbot/internal/records"
-	"chatbot/internal/state"
 	"chatbot/sessions"
 )
-
-// visit runs a command on the store, whether or not a gateway is running on it.
-func (o *options) visit(ctx context.Context, use func(*settings, *sessions.Store, io.Writer) error) error {
-	s, err := o.load()
-	if err != nil {
-		return err
-	}
-	store, err := state.Visit(ctx, s.StateDir, s.secrets[redisURL], s.retention())
-	if err != nil {
-		return err
-	}
-	out := bufio.NewWriter(os.Stdout)
-	return errors.Join(use(s, store, out), out.Flush(), store.Close())
-}
 
 // maxListed keeps the usual listing quick, however many threads are stored.
 const maxListed = 100
@@ -96,38 +80,5 @@ func sessionsCommand() *cobra.Command {
 				return records.Delete(ctx, store, t, s.StateDir, out)
 			}),
 	)
-	return cmd
-}
-
-func auditCommand() *cobra.Command {
-	var o options
-	var thread, user, since, until string
-	cmd := &cobra.Command{
-		Use: "audit", Short: "Print the audit log as JSON Lines, oldest first", Args: cobra.NoArgs,
-		Example: "  chatbot audit --since 24h\n  chatbot audit --user slack:U123 --since 2027-01-01 --until 2027-02-01",
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			filter := sessions.Filter{Thread: ids.Thread(strings.TrimSpace(thread))}
-			if filter.Since, err = records.ParseTime(since); err != nil {
-				return fmt.Errorf("--since: %w", err)
-			}
-			if filter.Until, err = records.ParseTime(until); err != nil {
-				return fmt.Errorf("--until: %w", err)
-			}
-			if user != "" {
-				if user, _, err = idParsers().Parse(user); err != nil {
-					return fmt.Errorf("--user: %w", err)
-				}
-				filter.User = ids.User(user)
-			}
-			return o.visit(cmd.Context(), func(_ *settings, store *sessions.Store, out io.Writer) error {
-				return records.Audit(cmd.Context(), store, filter, out)
-			})
-		},
-	}
-	o.addConfigFlag(cmd)
-	cmd.Flags().StringVar(&thread, "thread", "", "only the events of the thread with this `id`")
-	cmd.Flags().StringVar(&user, "user", "", "only the events of the person with this `id`")
-	cmd.Flags().StringVar(&since, "since", "", "only events from this `time` on: an age (24h, 7d), a UTC date, or RFC 3339")
-	cmd.Flags().StringVar(&until, "until", "", "only events before this `time`")
 	return cmd
 }
