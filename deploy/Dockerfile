@@ -11,9 +11,12 @@ RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.release=${VERSION}"
 
 # Anvil needs glibc, and the agents are published on npm.
 FROM node:24-trixie-slim
+# tini and the health check's curl get the secrets in their environment. Nobody but
+# root can read that through /proc if the program itself is unreadable.
 RUN apt-get update \
  && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl git tini \
  && rm -rf /var/lib/apt/lists/* \
+ && chmod 0711 /usr/bin/tini /usr/bin/curl \
  && groupadd --gid 10001 chatbot \
  && useradd --uid 10001 --gid 10001 --home-dir /var/lib/chatbot --no-create-home chatbot \
  && install -d -o chatbot -g chatbot -m 0700 /var/lib/chatbot
