@@ -43,12 +43,15 @@ func newHub(t *testing.T, s setup) *hub {
 	return h
 }
 
+// onBothHubs tells one journey twice, and on Discord with Redis and in the sandbox.
 func onBothHubs(t *testing.T, s setup, journey func(*hub)) {
 	t.Parallel()
 	for _, platform := range []string{"slack", "discord"} {
 		t.Run(platform, func(t *testing.T) {
 			s := s
-			s.discord = platform == "discord"
+			if platform == "discord" {
+				s.discord, s.redis, s.sandboxed = true, true, true
+			}
 			h := newHub(t, s)
 			h.serve()
 			journey(h)
