@@ -69,12 +69,20 @@ func listFields(fields map[string]json.RawMessage) string {
 	return lines.String()
 }
 
+var invisible = []*unicode.RangeTable{
+	unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point,
+}
+
 // reveal spells out the characters that would hide or reorder what is being approved.
 func reveal(text string) string {
-	var b strings.Builder
+	var (
+		b    strings.Builder
+		last rune
+	)
 	for i, r := range text {
-		lineEnd := r == '\n' || strings.HasPrefix(text[i:], "\r\n")
-		if !lineEnd && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) {
+		spacing := r == '\n' || r == '\t' || strings.HasPrefix(text[i:], "\r\n")
+		emoji := r == '\ufe0f' && unicode.Is(unicode.So, last) // it colours the symbol before it
+		if last = r; !spacing && !emoji && unicode.In(r, invisible...) {
 			fmt.Fprintf(&b, "⟨%U⟩", r)
 		} else {
 			b.WriteRune(r)
