@@ -252,11 +252,12 @@ func TestChatWritesAnIssueAndPushesNoSecret(t *testing.T) {
 		"!issue " + script.Run(script.Say("Title: First\n\nOne.")), script.Run(script.Say("Title: Second\n\nTwo.")),
 		script.Run(script.Say("No change.")), "/create issue",
 		script.Run(script.Edit("key", h.sim.Token[:9]), script.Shell("printf '%s\\0' "+h.sim.Token[9:]+" >>key")), "1", "!pr",
+		script.Run(script.Shell(`head -c 200000 /dev/zero | tr '\0' '\1' >key`)), "1", "!pr",
 		script.Run(script.Edit("key", "none")), "!pr",
 	}, "\n"))
 	out, err := chat.CombinedOutput()
 	equal(h.world, "error", err, nil)
-	h.has(string(out), "That stays open", h.page+"/issues/1", "The changes hold a secret", "Open pull request", "so nothing is sent", "¬"+h.sim.Token)
+	h.has(string(out), "That stays open", h.page+"/issues/1", "The changes hold a secret", "too much to show", "Open pull request", "so nothing is sent", "¬"+h.sim.Token)
 	items := h.remote.Items()
 	equal(h.world, "written", fmt.Sprint(len(items), items[0].Title, h.count("POST /git-receive-pack")), "1Second0")
 }

@@ -18,7 +18,8 @@ import (
 	"chatbot/sessions"
 )
 
-// maxPushed is the largest diff that is put to people, and so that is pushed.
+// maxPushed is the largest diff that is put to people, and so that is pushed. It
+// counts the diff as shown, where one invisible byte takes twelve.
 const maxPushed = 1 << 20
 
 // mayPropose says why nothing could be written to GitHub for this person, if so.
@@ -128,14 +129,15 @@ func (e *errand) proposePull(ctx context.Context) error {
 	case commit.Files == 0:
 		e.notice.Line = "Nothing has been changed in this thread."
 		return nil
-	case len(commit.Diff) > maxPushed:
-		return refusal("The changes come to more than 1 MiB, too much to show for approval. !diff gives them as a patch.", nil)
 	case e.Scrubber.Replace(commit.News) != commit.News:
 		// Masking it would push a change that the agent did not make.
 		return refusal("The changes hold a secret, so they cannot go to GitHub. Have the agent take it out: !diff shows it masked.", nil)
 	}
-	p.Push.Commit = commit.ID
-	p.Preview = pushPreview(p, commit) + exactly("Diff", "diff", e.Scrubber.Replace(commit.Diff))
+	shown := exactly("Diff", "diff", e.Scrubber.Replace(commit.Diff))
+	if len(shown) > maxPushed {
+		return refusal("The changes come to more than 1 MiB, too much to show for approval. !diff gives them as a patch.", nil)
+	}
+	p.Push.Commit, p.Preview = commit.ID, pushPreview(p, commit)+shown
 	e.change = func(t *sessions.Thread) { t.Propose(*p, patch.Data) }
 	return nil
 }
