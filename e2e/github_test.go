@@ -242,7 +242,19 @@ func TestAKillAtEachWriteToGitHubGivesOne(t *testing.T) {
 	for _, path := range writes {
 		equal(h.world, "writes to "+path, h.count("POST "+path), 1)
 	}
-	equal(h.world, "records", strings.Count(h.cli("audit"), `"kind":"github"`), 2)
+
+	// By the time that the gateway is back, no branch is left to show that this was pushed.
+	h.followUp(thread, script.Edit("b.txt", "two\n"))
+	h.Reply(h.ada, thread, "!pr")
+	_, update := h.card(thread, "+two", "Update pull request")
+	h.sim.Fail(githubsim.Fault{Method: "POST", Path: "/git-receive-pack", Effect: true})
+	h.Click(h.ada, update)
+	simtest.Await(t, h.sim, "a second push", func() bool { return h.count("POST /git-receive-pack") > 1 })
+	h.kill()
+	h.remote.Merge(2)
+	h.serve()
+	h.see(thread, "updated the pull request")
+	equal(h.world, "records", strings.Count(h.cli("audit"), `"kind":"github"`), 3)
 }
 
 func TestChatWritesAnIssueAndPushesNoSecret(t *testing.T) {

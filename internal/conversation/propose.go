@@ -164,11 +164,14 @@ func (e *errand) planUpdate(ctx context.Context, patch workspace.Patch) (*sessio
 	p.Number, p.Body, p.Title = last.Number, "", e.commitTitle("Update from the chat thread")
 	p.Push = &sessions.Push{Branch: last.Branch, Into: last.Into, Base: last.Base, Last: last.Commit}
 	var commit workspace.Commit
-	_, err := e.openPull(ctx, last.Number)
-	if err == nil {
+	pull, err := e.repo.GitHub.Pull(ctx, last.Number)
+	if err != nil {
+		return nil, commit, err
+	}
+	if pull.Open() {
 		commit, err = e.Workspaces.Rehearse(ctx, asideID(e.id), e.push(&p, patch.Data))
 	}
-	if errors.Is(err, errPullClosed) || errors.Is(err, workspace.ErrNotOurs) {
+	if !pull.Open() || errors.Is(err, workspace.ErrNotOurs) {
 		e.remark(fmt.Sprintf("Pull request #%d is closed, or its branch was rewritten, so all of the thread's changes go into a new one.", last.Number))
 		return nil, commit, nil
 	}
@@ -204,14 +207,6 @@ func (e *errand) push(p *sessions.Proposal, patch []byte) workspace.Push {
 }
 
 var errPullClosed = errors.New("the pull request is closed")
-
-func (e *errand) openPull(ctx context.Context, number int) (github.Written, error) {
-	pull, err := e.repo.GitHub.Pull(ctx, number)
-	if err == nil && pull.State != "open" {
-		err = errPullClosed
-	}
-	return github.Written{Number: number, URL: pull.URL}, err
-}
 
 // pushFailed words what went wrong with a commit, its push or its pull request.
 func (e *errand) pushFailed(err error, into string) error {

@@ -39,7 +39,8 @@ func (e *errand) publish(ctx context.Context) error {
 		err = refusal("That could not be sent to GitHub.", err)
 	}
 	e.failed = func(t *sessions.Thread) {
-		if fromGitHub && failure.Kind != github.Unclear {
+		// A commit goes by git, so the API's refusal says nothing of it.
+		if fromGitHub && failure.Kind != github.Unclear && p.Kind != sessions.NewCommit {
 			t.Try(p.ID, false)
 		}
 		t.Falter(p.ID, next, strings.Join(append([]string{err.Error()}, e.remarks...), " "))
@@ -53,50 +54,69 @@ func (e *errand) write(ctx context.Context, p *sessions.Proposal) (github.Writte
 	if hub == nil || !hub.HasToken || target(hub) != p.Target {
 		return github.Written{}, refusal("This thread can no longer write to "+p.Target+".", nil)
 	}
-	w := github.Write{ID: string(p.ID), Title: p.Title, Body: p.Body, Since: p.Made, Again: p.Tried || p.Failures > 0, Before: func() error {
-		if err := e.update(ctx, func(t *sessions.Thread) { t.Try(p.ID, true) }); err != nil {
-			return err
-		}
-		return e.stillAllowed(ctx, p)
-	}}
+	w := github.Write{
+		ID: string(p.ID), Title: p.Title, Body: p.Body, Since: p.Made, Again: p.Tried || p.Failures > 0,
+		Before: func() error { return e.try(ctx, p) },
+	}
 	switch p.Kind {
 	case sessions.NewComment:
 		return hub.Comment(ctx, p.Number, w)
 	case sessions.NewIssue:
 		return hub.CreateIssue(ctx, w)
 	case sessions.NewPull:
-		if !p.Tried { // or else it was pushed, and may have been merged and deleted since
-			if err := e.send(ctx, p, nil); err != nil {
-				return github.Written{}, err
-			}
-		}
-		written, err := hub.OpenPull(ctx, p.Push.Branch, p.Push.Into, w)
-		if err != nil {
-			e.remark("The branch " + p.Push.Branch + " has been pushed.")
-		}
-		return written, err
+		return e.writePull(ctx, p, w)
 	default:
-		written, err := e.openPull(ctx, p.Number)
-		if err != nil && !errors.Is(err, errPullClosed) {
-			return written, err
-		}
-		// It may have been closed only after an earlier attempt had pushed.
-		return written, e.send(ctx, p, err)
+		return e.writeCommit(ctx, p)
 	}
 }
 
-// send pushes a proposal's commit, unless that has been done. A veto stops it.
-func (e *errand) send(ctx context.Context, p *sessions.Proposal, veto error) error {
+func (e *errand) writePull(ctx context.Context, p *sessions.Proposal, w github.Write) (github.Written, error) {
+	if !p.Tried { // or else it was pushed, and may have been merged and deleted since
+		if err := e.send(ctx, p, func() error { return e.stillAllowed(ctx, p) }); err != nil {
+			return github.Written{}, err
+		}
+	}
+	written, err := e.repo.GitHub.OpenPull(ctx, p.Push.Branch, p.Push.Into, w)
+	if err != nil {
+		e.remark("The branch " + p.Push.Branch + " has been pushed.")
+	}
+	return written, err
+}
+
+// writeCommit allows for a pull request that was closed, or merged and its branch
+// deleted, only after an earlier attempt had pushed.
+func (e *errand) writeCommit(ctx context.Context, p *sessions.Proposal) (github.Written, error) {
+	pull, err := e.repo.GitHub.Pull(ctx, p.Number)
+	written, pushed := github.Written{Number: p.Number, URL: pull.URL}, false
+	if err == nil && p.Tried {
+		pushed, err = e.repo.GitHub.HasCommit(ctx, p.Number, p.Push.Commit)
+	}
+	if err != nil || pushed {
+		return written, err
+	}
+	return written, e.send(ctx, p, func() error {
+		if !pull.Open() {
+			return errPullClosed
+		}
+		return e.try(ctx, p)
+	})
+}
+
+// send pushes a proposal's commit, unless its branch has it. An error of before stops it.
+func (e *errand) send(ctx context.Context, p *sessions.Proposal, before func() error) error {
 	patch, err := e.Store.Patch(ctx, e.record, p.ID)
 	if err != nil {
 		return err
 	}
-	return e.Workspaces.Send(ctx, asideID(e.id), e.push(p, patch), p.Push.Commit, func() error {
-		if veto != nil {
-			return veto
-		}
-		return e.stillAllowed(ctx, p)
-	})
+	return e.Workspaces.Send(ctx, asideID(e.id), e.push(p, patch), p.Push.Commit, before)
+}
+
+// try stores that a proposal may be about to exist, and fails unless it may.
+func (e *errand) try(ctx context.Context, p *sessions.Proposal) error {
+	if err := e.update(ctx, func(t *sessions.Thread) { t.Try(p.ID, true) }); err != nil {
+		return err
+	}
+	return e.stillAllowed(ctx, p)
 }
 
 // stillAllowed is asked just before each write: the rules may have changed since the

@@ -19,6 +19,9 @@ type Item struct {
 	URL                        string
 }
 
+// Open reports whether it is neither closed nor merged.
+func (i Item) Open() bool { return i.State == "open" }
+
 // Comment is one comment on an item.
 type Comment struct{ Author, Body string }
 
@@ -82,6 +85,19 @@ func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 		Item: Item{number, got.GetTitle(), got.GetBody(), got.GetUser().GetLogin(), got.GetState(), got.GetHTMLURL()},
 		Base: got.GetBase().GetSHA(), BaseBranch: got.GetBase().GetRef(), Head: got.GetHead().GetSHA(), Files: got.GetChangedFiles(),
 	}, err
+}
+
+// HasCommit reports whether a commit is among a pull request's first 250, which GitHub
+// lists even when it has been merged and its branch is gone.
+func (c *Client) HasCommit(ctx context.Context, number int, id string) (has bool, err error) {
+	var page gh.ListOptions
+	err = each(ctx, c, readPull(number), &page, func() ([]*gh.RepositoryCommit, *gh.Response, error) {
+		return c.api.PullRequests.ListCommits(ctx, c.Owner, c.Name, number, &page)
+	}, func(commit *gh.RepositoryCommit) bool {
+		has = commit.GetSHA() == id
+		return !has
+	})
+	return has, err
 }
 
 // Diff is what a pull request changes.

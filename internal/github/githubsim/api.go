@@ -59,6 +59,7 @@ func (s *Sim) api() http.Handler {
 	route("POST", "/pulls", "pull_requests=write", "", (*exchange).createPull)
 	route("GET", "/pulls/{number}", "pull_requests=read", "", (*exchange).getPull)
 	route("GET", "/pulls/{number}/files", "pull_requests=read", paging, func(x *exchange) { x.page(x.files(x.item)) })
+	route("GET", "/pulls/{number}/commits", "pull_requests=read", paging, (*exchange).listCommits)
 	return mux
 }
 

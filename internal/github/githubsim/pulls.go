@@ -49,6 +49,15 @@ func (x *exchange) getPull() {
 	}
 }
 
+func (x *exchange) listCommits() {
+	const mostListed = 250
+	var all []object
+	for _, commit := range x.repo.commits(x.item) {
+		all = append(all, object{"sha": commit})
+	}
+	x.page(all[:min(len(all), mostListed)])
+}
+
 func (x *exchange) listPulls() {
 	// GitHub ignores a head that lacks its owner.
 	_, head, filtered := strings.Cut(x.r.FormValue("head"), x.r.PathValue("owner")+":")

@@ -115,6 +115,8 @@ type Item struct {
 	MovedTo string
 
 	created time.Time
+	// merged lists the commits of a pull request that has been merged.
+	merged []string
 }
 
 // Comment is a comment on an item.
@@ -167,6 +169,27 @@ func (r *Repo) comment(on *Item, c Comment) Comment {
 func (r *Repo) Close(number int) {
 	defer r.sim.change()()
 	r.items[number-1].Closed = true
+}
+
+// Merge fast-forwards the base of a pull request, closes it and deletes its branch.
+func (r *Repo) Merge(number int) {
+	defer r.sim.change()()
+	item := r.items[number-1]
+	item.merged, item.Closed = r.commits(item), true
+	for _, args := range [][]string{{"fetch", "-q", ".", item.Head + ":" + item.Base}, {"branch", "-qD", item.Head}} {
+		if _, err := git(r.Dir, args...); err != nil {
+			r.sim.t.Error(err)
+		}
+	}
+}
+
+// commits lists those of a pull request, oldest first.
+func (r *Repo) commits(item *Item) []string {
+	if item.merged != nil {
+		return item.merged
+	}
+	out, _ := git(r.Dir, "rev-list", "--reverse", item.Base+".."+item.Head, "--")
+	return strings.Fields(out)
 }
 
 // Items lists the issues and pull requests, oldest first.
