@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"chatbot/internal/ids"
 )
 
 // maxProposals is how many may be open in one thread. The oldest makes room.
@@ -25,6 +27,9 @@ type Proposal struct {
 	Preview string    `json:"preview"`
 	Made    time.Time `json:"made"`
 	Expires time.Time `json:"expires"`
+	// Ping and PingGroups are whom its card calls on.
+	Ping       []ids.User  `json:"ping,omitempty"`
+	PingGroups []ids.Group `json:"ping_groups,omitempty"`
 
 	State ProposalState `json:"state,omitempty"`
 	// By is who last pressed a button.

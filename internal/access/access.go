@@ -79,15 +79,24 @@ func (p *Policy) Rights(origin gateway.Origin, standing gateway.Standing) Rights
 		r.Refusal = NotListed
 	}
 	r.settlesAny = !who.Bot && (r.Admin || in(p.Approvers))
-	r.settlesOwn = !who.Bot && p.Approvers.empty() && in(p.Users)
+	r.settlesOwn = !who.Bot && p.Approvers.Empty() && in(p.Users)
 
 	// An approver is no help on another platform, nor in someone else's DM.
-	if approvers := p.Approvers.on(ids.PlatformOf(who.ID)); !approvers.empty() && !origin.Direct {
+	if approvers := p.Approvers.on(ids.PlatformOf(who.ID)); !approvers.Empty() && !origin.Direct {
 		r.Approvable, r.Ping = true, approvers
 	} else if r.MaySettle(who.ID) {
 		r.Approvable, r.Ping = true, List{Users: []ids.User{who.ID}}
 	}
 	return r
+}
+
+// Publishers lists whom a proposal for GitHub calls on, given its asker's rights in that
+// place. If it is empty, nobody could accept one. Unlike an approval it can wait for an admin.
+func (p *Policy) Publishers(asker Rights, direct bool) List {
+	if asker.Approvable || direct {
+		return asker.Ping
+	}
+	return p.Admins.on(ids.PlatformOf(asker.user))
 }
 
 // Names reports whether the operator listed this very id, in any role.
@@ -103,10 +112,11 @@ func (p *Policy) Groups(platform ids.Platform) []ids.Group {
 
 // Admits reports whether anyone on a platform may ask.
 func (p *Policy) Admits(platform ids.Platform) bool {
-	return !p.Users.on(platform).empty() || !p.Admins.on(platform).empty() || len(only(p.Channels, platform)) > 0
+	return !p.Users.on(platform).Empty() || !p.Admins.on(platform).Empty() || len(only(p.Channels, platform)) > 0
 }
 
-func (l List) empty() bool { return len(l.Users) == 0 && len(l.Groups) == 0 }
+// Empty reports whether it names nobody.
+func (l List) Empty() bool { return len(l.Users) == 0 && len(l.Groups) == 0 }
 
 func (l List) on(platform ids.Platform) List {
 	return List{Users: only(l.Users, platform), Groups: only(l.Groups, platform)}

@@ -35,6 +35,14 @@ func TestRights(t *testing.T) {
 	}
 }
 
+func TestAnAdminOnAnotherPlatformPublishesNothing(t *testing.T) {
+	p := Policy{Channels: []ids.Channel{"x:here"}, Admins: List{Users: []ids.User{"y:boss"}}}
+	r := p.Rights(gateway.Origin{From: gateway.Person{ID: "x:me"}, Channel: "x:here"}, gateway.Standing{})
+	if got := p.Publishers(r, false); !got.Empty() {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestReposIn(t *testing.T) {
 	p := Policy{Repos: map[string][]ids.Channel{"free": nil, "a": {"x:1", "x:2"}, "b": {"x:2"}}}
 	for channel, want := range map[ids.Channel]string{"x:1": "[a free] a", "x:2": "[a b free] ", "x:dm": "[free] free"} {

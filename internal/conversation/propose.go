@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"chatbot/internal/access"
 	"chatbot/internal/github"
 	"chatbot/internal/markdown"
 	"chatbot/internal/tasks"
@@ -24,7 +25,6 @@ const maxPushed = 1 << 20
 
 // mayPropose says why nothing could be written to GitHub for this person, if so.
 func (s *sitting) mayPropose() (why string) {
-	admins := s.Policy.Admins
 	switch hub := s.repo.GitHub; {
 	case hub == nil:
 		return notOnGitHub(s.record.Repo)
@@ -32,18 +32,20 @@ func (s *sitting) mayPropose() (why string) {
 		return "The gateway has no GITHUB_TOKEN for " + hub.Host + ", so it cannot write there."
 	case s.record.Direct && !s.rights.Approvable:
 		return "Nobody here could approve a write to GitHub. Ask in a channel."
-	case !s.rights.Approvable && len(admins.Users)+len(admins.Groups) == 0:
+	case s.publishers().Empty():
 		return "Nobody could approve a write to GitHub that you ask for. The operator can list you in access.users."
 	}
 	return ""
 }
 
+func (s *sitting) publishers() access.List { return s.Policy.Publishers(s.rights, s.record.Direct) }
+
 // newProposal starts one whose body is this text, made fit to send.
 func (s *sitting) newProposal(kind sessions.ProposalKind, body string) sessions.Proposal {
-	now := time.Now().UTC()
+	now, ping := time.Now().UTC(), s.publishers()
 	p := sessions.Proposal{
 		ID: sessions.ApprovalID(sessions.NewID()), Kind: kind, Asker: s.person, Target: target(s.repo.GitHub),
-		Made: now, Expires: now.Add(s.Timeouts.Proposal),
+		Made: now, Expires: now.Add(s.Timeouts.Proposal), Ping: ping.Users, PingGroups: ping.Groups,
 	}
 	// The marker comes first, where no block that the text leaves open can show it.
 	p.Body = strings.TrimSpace(github.Marker(string(p.ID)) + "\n\n" + github.Defuse(s.outward(body)))
@@ -84,8 +86,9 @@ func (t *turn) propose() *sessions.Proposal {
 	p := t.newProposal(kind, text)
 	why := t.mayPropose()
 	for _, open := range t.record.OpenProposals() {
-		if a.revising && open.Kind == sessions.NewIssue { // it stays theirs to decide, whoever revises it
-			p.Asker, why = open.Asker, ""
+		if a.revising && open.Kind == sessions.NewIssue {
+			// It stays theirs to decide, whoever revises it, and they have been called on once.
+			p.Asker, p.Ping, p.PingGroups, why = open.Asker, nil, nil, ""
 		}
 	}
 	if utf8.RuneCountInString(p.Body) > github.MaxBody {

@@ -47,6 +47,7 @@ func proposal(p *sessions.Proposal) View {
 		v.Notes = []string{fate(p)}
 		return v
 	}
+	v.Ping, v.PingGroups = p.Ping, p.PingGroups
 	v.Buttons = []gateway.Button{
 		button(proposalWords[p.Kind].label, gateway.Primary, Action{Kind: Propose, Ref: string(p.ID), Option: acceptOption}),
 		button("Discard", gateway.Neutral, Action{Kind: Propose, Ref: string(p.ID), Option: discardOption}),

@@ -177,6 +177,7 @@ func (a author) busyThread() {
 			ID: "p1", Kind: sessions.NewCommit, Asker: ada, Target: "github.com/example/demo", Number: 7, Title: "Count", Body: "Counts them.", Preview: "`+3`",
 			Push: &sessions.Push{Branch: "chatbot/count", Into: "main", Base: "abc1234", Last: "bcd2345", Commit: "cde3456"},
 			Made: th.Updated, Expires: th.Updated.Add(time.Hour), By: &bob, Tried: true, Failures: 1,
+			Ping: []ids.User{bob.ID}, PingGroups: []ids.Group{"x:admins"},
 		}
 		th.Propose(proposal, []byte("an earlier patch"))
 		must(th.Choose("p1", sessions.Accepted, bob))
