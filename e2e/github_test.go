@@ -259,6 +259,17 @@ func TestAKillAtEachWriteToGitHubGivesOne(t *testing.T) {
 	equal(h.world, "records", strings.Count(h.cli("audit"), `"kind":"github"`), 3)
 }
 
+func TestACardThatOnlyAnAdminMayPressCallsOnThemAndExpiresUnattended(t *testing.T) {
+	h := newHub(t, setup{access: "channels = [\"{general}\"]\nadmins = [\"{bob}\"]", config: "[limits]\nproposal_timeout = \"3s\""})
+	h.serve()
+	thread := h.Mention(h.ada, h.general, "!issue "+script.Run(script.Say("Title: First\n\nOne."))).Thread
+	h.card(thread, "First", "Create issue")
+	equal(h.world, "pings", strings.Join(h.Pings(), " "), string(h.bob))
+	h.kill()
+	h.serve()
+	h.has(shows(h.see(thread, "Expired: nobody decided")), "First", "¬[")
+}
+
 func TestChatWritesAnIssueAndPushesNoSecret(t *testing.T) {
 	h := newHub(t, setup{options: `permission_mode = "acceptEdits"`})
 	chat := h.command("chat")

@@ -180,6 +180,7 @@ func (t *Thread) Falter(id ApprovalID, next ProposalState, why string) {
 		p.Failures++
 		t.move(id, next)
 		t.Audit(Event{Kind: EventGitHub, User: p.By.ID, Name: p.By.Name, Approval: id, Detail: "failed", Content: why})
+		t.expireProposals() // its deadline may have passed while it was not open
 	}
 }
 
@@ -187,11 +188,6 @@ func (t *Thread) Falter(id ApprovalID, next ProposalState, why string) {
 func (s *Store) Patch(ctx context.Context, t *Thread, id ApprovalID) ([]byte, error) {
 	patch, err := s.backend.Get(ctx, patchKey(t.ID, id))
 	return []byte(patch), err
-}
-
-// expireProposals runs when a thread is next used: an idle one has no owner to keep time.
-func (t *Thread) expireProposals() {
-	t.closeProposals(TooLate, func(p *Proposal) bool { return t.Updated.After(p.Expires) })
 }
 
 func (t *Thread) closeProposals(state ProposalState, match func(*Proposal) bool) {

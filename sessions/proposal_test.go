@@ -78,3 +78,13 @@ func TestADraftMadeWhileItsForerunnerWasBeingWrittenIsNotWrittenToo(t *testing.T
 		t.Error("a second issue can still be made")
 	}
 }
+
+func TestAProposalThatFailsAfterItsTimeGetsNoButtonsBack(t *testing.T) {
+	th := proposing(NewIssue)
+	_, err := th.Choose("0", Accepted, Person{})
+	th.Updated = th.Updated.Add(2 * time.Hour)
+	th.Falter("0", Proposed, "")
+	if err != nil || th.Proposal("0", TooLate) == nil {
+		t.Errorf("got %v: %s", err, encode(th.Outbox))
+	}
+}

@@ -142,7 +142,7 @@ func (e *errand) proposePull(ctx context.Context) error {
 	}
 	p.Push.Commit, p.Preview = commit.ID, pushPreview(p, commit)+shown
 	e.change = func(t *sessions.Thread) { t.Propose(*p, patch.Data) }
-	return nil
+	return e.claim.NoteDeadline(ctx, p)
 }
 
 func pushPreview(p *sessions.Proposal, commit workspace.Commit) string {

@@ -177,15 +177,19 @@ func (t *tenure) reluctance() time.Duration {
 	return time.Duration(owned)*3*time.Millisecond + rand.N(3*time.Millisecond)
 }
 
-// sweep wakes every thread that has work, now and then, until ctx ends.
+// sweep wakes every thread that has work and expires proposals, now and then, until ctx ends.
 func (t *tenure) sweep(ctx context.Context) error {
+	proposals := sessions.Expirer{Store: t.Store}
 	for {
 		working, err := t.Store.Working(ctx)
-		if err != nil && ctx.Err() == nil {
-			t.Log.Warn("cannot list the threads that have work", "error", err)
-		}
 		for _, id := range working {
 			t.wake(ctx, id)
+		}
+		if err == nil {
+			err = proposals.Sweep(ctx)
+		}
+		if err != nil && ctx.Err() == nil {
+			t.Log.Warn("cannot look for threads that have work", "error", err)
 		}
 		select {
 		case <-time.After(sweepEvery):

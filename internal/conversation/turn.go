@@ -167,6 +167,11 @@ func (t *turn) finish(ctx context.Context, cause error) error {
 	r.Text, shown, r.Tools = t.draft.close()
 	r.Outcome, r.Reason = end.outcome, end.reason
 	proposal := t.propose()
+	if proposal != nil {
+		if err := t.claim.NoteDeadline(ctx, proposal); err != nil {
+			return err
+		}
+	}
 	r.Remarks = t.remarks
 	if end.cause != nil {
 		t.log.Error("turn failed", "outcome", r.Outcome, "error", end.cause)
