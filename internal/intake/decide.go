@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"chatbot/gateway"
+	"chatbot/internal/access"
 	"chatbot/internal/form"
 	"chatbot/internal/markdown"
 	"chatbot/internal/view"
@@ -47,6 +48,41 @@ func (r *request) decide(ctx context.Context, action view.Action) error {
 	return r.settle(ctx, func(t *sessions.Thread) error {
 		return t.Settle(sessions.Verdict{Approval: card.ID, State: sessions.Decided, Option: option, By: &by})
 	})
+}
+
+// choose presses a button of a proposal. Whoever asked for it may discard it, but
+// only someone who may approve for them can have it written.
+func (r *request) choose(ctx context.Context, action view.Action) error {
+	p := r.record.Proposal(sessions.ApprovalID(action.Ref), sessions.Proposed)
+	if p == nil {
+		return errSettled
+	}
+	r.lookUp(ctx)
+	own := action.Chosen() == sessions.Discarded && p.Asker.ID == r.From.ID && r.rights.Refusal == ""
+	if err := r.mayDecide(ctx, p.ID, p.Asker, own); err != nil {
+		return err
+	}
+	var state sessions.ProposalState
+	err := r.settle(ctx, func(t *sessions.Thread) (err error) {
+		state, err = t.Choose(p.ID, action.Chosen(), r.person())
+		return err
+	})
+	if err == nil && state == sessions.TooLate {
+		return reply("That has expired, so nothing was sent. Use the command again for a new one.")
+	}
+	return err
+}
+
+// mayDecide refuses an author, already looked up, who may not settle a card of this
+// asker's. Own says that this choice is theirs without being an approver.
+func (r *request) mayDecide(ctx context.Context, card sessions.ApprovalID, asker sessions.Person, own bool) error {
+	switch attempt := (sessions.Event{Approval: card}); {
+	case r.rights.Refusal == access.LookupFailed:
+		return r.deny(ctx, string(access.LookupFailed), attempt, r.refusal())
+	case !own && !r.rights.MaySettle(asker.ID):
+		return r.deny(ctx, "may not approve", attempt, "This request is not yours to decide. It is still waiting for someone who may.")
+	}
+	return nil
 }
 
 func (r *request) settle(ctx context.Context, change func(*sessions.Thread) error) error {
