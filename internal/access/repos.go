@@ -24,3 +24,9 @@ func (p *Policy) ReposIn(channel ids.Channel) (usable []string, byDefault string
 	}
 	return usable, byDefault
 }
+
+// Usable reports whether [Policy.ReposIn] lists a repository.
+func (p *Policy) Usable(repo string, channel ids.Channel) bool {
+	channels, known := p.Repos[repo]
+	return known && (len(channels) == 0 || slices.Contains(channels, channel))
+}

@@ -125,7 +125,7 @@ func (t *turn) conclude(going context.Context, run *acp.Turn, cancelled bool) er
 	case err != nil:
 		return p.Explain(err)
 	case failure != "":
-		return t.agentSaid("The agent could not answer", failure, agents.WordsError(failure))
+		return t.failedSaying("The agent could not answer", failure, agents.WordsError(failure))
 	default:
 		return stoppedFor(reason)
 	}

@@ -143,7 +143,7 @@ func part(b *strings.Builder) {
 
 func (d *draft) think(text string) {
 	if len(d.progress.Thought) > maxThought {
-		d.aside("💭 " + d.progress.Thought)
+		d.annotate("💭 " + d.progress.Thought)
 		d.progress.Thought = ""
 	}
 	d.progress.Thought += d.thinking.Write(text)
@@ -152,7 +152,7 @@ func (d *draft) think(text string) {
 func (d *draft) endThought() {
 	thought := strings.TrimSpace(d.progress.Thought + d.thinking.Flush())
 	if d.progress.Thought = ""; thought != "" {
-		d.aside("💭 " + thought)
+		d.annotate("💭 " + thought)
 	}
 }
 
@@ -165,12 +165,12 @@ func (d *draft) use(call acp.ToolCall) {
 	}
 	if ended {
 		d.endThought()
-		d.aside(view.ToolLine(tool, maxTitle))
+		d.annotate(view.ToolLine(tool, maxTitle))
 	}
 }
 
-// aside keeps a thought or a tool call in the answer, for a verbose thread.
-func (d *draft) aside(text string) {
+// annotate keeps a thought or a tool call in the answer, for a verbose thread.
+func (d *draft) annotate(text string) {
 	if d.verbose && d.shown.Len() < maxAnswer {
 		d.endParagraph()
 		part(&d.shown)

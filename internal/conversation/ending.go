@@ -62,8 +62,8 @@ func stoppedFor(reason acp.StopReason) error {
 	return &ending{outcome: sessions.CutShort, reason: words}
 }
 
-// agentSaid is a failure in the agent's own words.
-func (s *sitting) agentSaid(lead, words string, cause error) *ending {
+// failedSaying is a failure in the words of the agent, or of git.
+func (s *sitting) failedSaying(lead, words string, cause error) *ending {
 	words = s.chatScrubber().With(s.HostPaths).Replace(words)
 	return &ending{outcome: sessions.Failed, reason: lead + ": " + view.Line(words, 250), cause: cause}
 }
@@ -92,19 +92,19 @@ func (s *sitting) explain(err error, prompted bool, stoppedBy *sessions.Person) 
 	case errors.As(err, &known):
 		return known
 	case errors.As(err, &setting):
-		end = s.agentSaid("Nothing was run, because the agent would not take a setting. Tell the operator", setting.Error(), err)
+		end = s.failedSaying("Nothing was run, because the agent would not take a setting. Tell the operator", setting.Error(), err)
 		end.outcome = sessions.Refused
 		return end
 	case errors.Is(err, agents.ErrNotReadOnly):
 		return &ending{outcome: sessions.Refused, cause: err, reason: "This turn would have to be read-only, which this agent cannot be without a sandbox. Tell the operator."}
 	case errors.Is(err, agents.ErrRunsRepoCode):
-		end = s.agentSaid("Nothing was run. Tell the operator", err.Error(), err)
+		end = s.failedSaying("Nothing was run. Tell the operator", err.Error(), err)
 		end.outcome = sessions.Refused
 		return end
 	case errors.As(err, &login):
-		return s.agentSaid("The agent is not logged in. The operator can cure that", login.Advice, err)
+		return s.failedSaying("The agent is not logged in. The operator can cure that", login.Advice, err)
 	case errors.As(err, &reply):
-		return s.agentSaid("The agent reported an error", reply.Error(), err)
+		return s.failedSaying("The agent reported an error", reply.Error(), err)
 	case errors.As(err, &long):
 		return failed("The agent sent a message too large to read, and was ended. The thread can go on.")
 	case errors.As(err, &exit) && !prompted:

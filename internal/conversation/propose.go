@@ -34,7 +34,7 @@ func (s *sitting) publishers() access.List { return s.Policy.Publishers(s.rights
 func (s *sitting) newProposal(kind sessions.ProposalKind, body string) sessions.Proposal {
 	now, ping := time.Now().UTC(), s.publishers()
 	p := sessions.Proposal{
-		ID: sessions.ApprovalID(sessions.NewID()), Kind: kind, Asker: s.person, Target: target(s.repo.GitHub),
+		ID: sessions.ApprovalID(sessions.NewID()), Kind: kind, Asker: s.person, Target: s.repo.GitHub.FullName(),
 		Made: now, Expires: now.Add(s.Timeouts.Proposal), Ping: ping.Users, PingGroups: ping.Groups,
 	}
 	// The marker comes first, where no block that the text leaves open can show it.

@@ -3,10 +3,8 @@ package conversation
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
-	"chatbot/gateway"
 	"chatbot/internal/github"
 	"chatbot/internal/view"
 	"chatbot/internal/workspace"
@@ -51,7 +49,7 @@ func (e *errand) publish(ctx context.Context) error {
 func (e *errand) write(ctx context.Context, p *sessions.Proposal) (github.Written, error) {
 	e.repo = e.Repos[e.record.Repo]
 	hub := e.repo.GitHub
-	if hub == nil || !hub.HasToken || target(hub) != p.Target {
+	if hub == nil || !hub.HasToken || hub.FullName() != p.Target {
 		return github.Written{}, refusal("This thread can no longer write to "+p.Target+".", nil)
 	}
 	w := github.Write{
@@ -122,14 +120,12 @@ func (e *errand) try(ctx context.Context, p *sessions.Proposal) error {
 // stillAllowed is asked just before each write: the rules may have changed since the
 // click, and another replica may have the thread by now.
 func (e *errand) stillAllowed(ctx context.Context, p *sessions.Proposal) error {
-	origin := gateway.Origin{From: gateway.Person(e.Asker), Channel: e.record.Channel, Direct: e.record.Direct}
-	standing, err := e.platform.Standing(ctx, origin)
+	rights, err := e.lookUp(ctx)
 	if err != nil {
 		return refusal("Nothing was sent, because the approver's access could not be checked.", err)
 	}
-	usable, _ := e.Policy.ReposIn(e.record.Channel)
 	now, _ := e.claim.Watch()
-	if !e.Policy.Rights(origin, standing).MaySettle(p.Asker.ID) || !slices.Contains(usable, e.record.Repo) || now.Proposal(p.ID, sessions.Accepted) == nil {
+	if !rights.MaySettle(p.Asker.ID) || !e.Policy.Usable(e.record.Repo, e.record.Channel) || now.Proposal(p.ID, sessions.Accepted) == nil {
 		return refusal("Nothing was sent, because that approval no longer holds here.", nil)
 	}
 	return e.claim.Check()

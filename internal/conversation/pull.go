@@ -74,7 +74,7 @@ func pushPreview(p *sessions.Proposal, commit workspace.Commit) string {
 // planUpdate returns no proposal if the thread has no pull request to add to.
 func (e *errand) planUpdate(ctx context.Context, patch workspace.Patch) (*sessions.Proposal, workspace.Commit, error) {
 	last := e.record.Known(e.record.Repo).Pull
-	if last.Target != target(e.repo.GitHub) || last.Base != patch.Base {
+	if last.Target != e.repo.GitHub.FullName() || last.Base != patch.Base {
 		return nil, workspace.Commit{}, nil
 	}
 	p := e.newProposal(sessions.NewCommit, "")
@@ -141,7 +141,7 @@ func (e *errand) pushFailed(err error, into string) error {
 	case errors.Is(err, errPullClosed) || errors.Is(err, workspace.ErrNotOurs):
 		return refusal("The pull request has been closed, or its branch is no longer the gateway's, so nothing was pushed. Write !pr for a new one.", nil)
 	case errors.As(err, &refused):
-		return e.agentSaid("GitHub did not take the push, for which GITHUB_TOKEN needs the permission “Contents: write” or the scope “repo”", refused.Error(), err)
+		return e.failedSaying("GitHub did not take the push, for which GITHUB_TOKEN needs the permission “Contents: write” or the scope “repo”", refused.Error(), err)
 	default:
 		return refusal("The commit could not be made, or the repository not be fetched from GitHub. Check that GITHUB_TOKEN may read its contents.", err)
 	}

@@ -155,7 +155,7 @@ func (e *errand) set(ctx context.Context, option acp.Option) error {
 		err = e.setOption(ctx, option, choice.Value)
 	}
 	if refused, ok := errors.AsType[*agents.SettingError](err); ok {
-		return e.agentSaid("The agent would not take that", refused.Err.Error(), nil)
+		return e.failedSaying("The agent would not take that", refused.Err.Error(), nil)
 	}
 	if err == nil {
 		e.notice.Line = e.Scrubber.Replace(fmt.Sprintf("%s set %s to %s.", view.Name(e.Asker), view.Line(option.Name, 40), view.Line(choice.Name, 80)))

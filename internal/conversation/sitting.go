@@ -56,20 +56,28 @@ func newSitting(th *thread, record *sessions.Thread, q sessions.Question, feed *
 
 // admit checks access again: the rules, or the person's standing, may have changed
 // while the job waited.
-func (s *sitting) admit(ctx context.Context) error {
-	origin := gateway.Origin{From: gateway.Person(s.person), Channel: s.record.Channel, Direct: s.record.Direct}
-	standing, err := s.platform.Standing(ctx, origin)
-	if err != nil {
+func (s *sitting) admit(ctx context.Context) (err error) {
+	if s.rights, err = s.lookUp(ctx); err != nil {
 		return refusal("Nothing was run, because the asker's access could not be checked. Try again in a moment.", err)
 	}
-	if s.rights = s.Policy.Rights(origin, standing); s.rights.Refusal != "" {
+	if s.rights.Refusal != "" {
 		return refusal("Nothing was run, because the asker no longer has access here.", nil)
 	}
-	if usable, _ := s.Policy.ReposIn(s.record.Channel); !slices.Contains(usable, s.record.Repo) {
+	if !s.Policy.Usable(s.record.Repo, s.record.Channel) {
 		return refusal(fmt.Sprintf("The repository %s can no longer be used here. Write !new and then !repo to choose another.", s.record.Repo), nil)
 	}
 	s.repo = s.Repos[s.record.Repo]
 	return nil
+}
+
+// lookUp returns the person's rights as they are now.
+func (s *sitting) lookUp(ctx context.Context) (access.Rights, error) {
+	origin := gateway.Origin{From: gateway.Person(s.person), Channel: s.record.Channel, Direct: s.record.Direct}
+	standing, err := s.platform.Standing(ctx, origin)
+	if err != nil {
+		return access.Rights{Refusal: access.LookupFailed}, err
+	}
+	return s.Policy.Rights(origin, standing), nil
 }
 
 func (s *sitting) sit(ctx context.Context) (err error) {

@@ -66,7 +66,7 @@ func (t *turn) gather(ctx context.Context) error {
 	case hub == nil:
 		return refusal(notOnGitHub(t.record.Repo)+" Paste or attach the text instead.", nil)
 	case !isRef:
-		return refusal(fmt.Sprintf("That is not the address of an issue or a pull request in %s.", target(hub)), nil)
+		return refusal(fmt.Sprintf("That is not the address of an issue or a pull request in %s.", hub.FullName()), nil)
 	}
 	if err := hub.Check(ref); err != nil {
 		return gitHubFailed(err)
@@ -150,8 +150,6 @@ func (t *turn) word(context.Context) (err error) {
 func notOnGitHub(repo string) string {
 	return "The repository " + repo + " is not on GitHub, as far as this gateway knows."
 }
-
-func target(hub *github.Client) string { return hub.Host + "/" + hub.String() }
 
 // gitHubFailed passes on GitHub's errors in their own words, and any other as it is.
 func gitHubFailed(err error) error {

@@ -3,7 +3,6 @@
 package github
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -17,8 +16,11 @@ type Repo struct{ Host, Owner, Name string }
 
 func (r Repo) String() string { return r.Owner + "/" + r.Name }
 
+// FullName has the host too.
+func (r Repo) FullName() string { return r.Host + "/" + r.String() }
+
 // URL is where git reaches it.
-func (r Repo) URL() string { return "https://" + r.Host + "/" + r.String() + ".git" }
+func (r Repo) URL() string { return "https://" + r.FullName() + ".git" }
 
 const ownerAndName = `([\w-][\w.-]*)/([\w.-]*?[\w-][\w.-]*?)`
 
@@ -83,7 +85,7 @@ func ParseRef(text string) (ref Ref, rest string, ok bool) {
 func (r Repo) Check(ref Ref) error {
 	same := func(given, own string) bool { return given == "" || strings.EqualFold(given, own) }
 	if of := ref.Repo; !same(of.Host, r.Host) || !same(of.Owner, r.Owner) || !same(of.Name, r.Name) {
-		return &Error{Kind: OtherRepo, Text: fmt.Sprintf("That is in another repository. This thread can reach only %s/%s.", r.Host, r)}
+		return &Error{Kind: OtherRepo, Text: "That is in another repository. This thread can reach only " + r.FullName() + "."}
 	}
 	return nil
 }
