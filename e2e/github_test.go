@@ -260,7 +260,7 @@ func TestAKillAtEachWriteToGitHubGivesOne(t *testing.T) {
 }
 
 func TestACardThatOnlyAnAdminMayPressCallsOnThemAndExpiresUnattended(t *testing.T) {
-	h := newHub(t, setup{access: "channels = [\"{general}\"]\nadmins = [\"{bob}\"]", config: "[limits]\nproposal_timeout = \"3s\""})
+	h := newHub(t, setup{access: "channels = [\"{general}\"]\nadmins = [\"{bob}\"]", config: "[limits]\nproposal_timeout = \"5s\""})
 	h.serve()
 	thread := h.Mention(h.ada, h.general, "!issue "+script.Run(script.Say("Title: First\n\nOne."))).Thread
 	h.card(thread, "First", "Create issue")
