@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -120,12 +121,15 @@ func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04") }
 
 func cell(text string) string { return harmless(view.Line(text, 60)) }
 
+// controls matches all control characters but tabs and newlines, and CRLF as one.
+var controls = regexp.MustCompile(`\r\n|[^\P{Cc}\t\n]`)
+
 // harmless keeps what people and agents wrote from steering the operator's terminal.
 func harmless(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' && r != '\r' {
-			return unicode.ReplacementChar
+	return controls.ReplaceAllStringFunc(text, func(found string) string {
+		if found == "\r\n" {
+			return found
 		}
-		return r
-	}, text)
+		return string(unicode.ReplacementChar)
+	})
 }
