@@ -25,6 +25,9 @@ func Delete(ctx context.Context, store *sessions.Store, t *sessions.Thread, stat
 		return err
 	}
 	dir, err := state.Lock(stateDir)
+	if err == nil {
+		defer dir.Close()
+	}
 	if errors.Is(err, state.ErrInUse) || err == nil && dir.Replica != t.Owner.Replica {
 		_, err = fmt.Fprintf(out, "Erased the transcript of %s. The gateway that has its files erases those.\n", t.ID)
 		return err
@@ -32,7 +35,6 @@ func Delete(ctx context.Context, store *sessions.Store, t *sessions.Thread, stat
 	if err != nil {
 		return err
 	}
-	defer dir.Close()
 	workspaces, err := workspace.Open(ctx, workspace.Options{Dir: dir.Path})
 	if err == nil {
 		err = conversation.RemoveWorkspaces(ctx, workspaces, t)

@@ -165,12 +165,6 @@ func (r *Repo) comment(on *Item, c Comment) Comment {
 	return c
 }
 
-// Close closes an item.
-func (r *Repo) Close(number int) {
-	defer r.sim.change()()
-	r.items[number-1].Closed = true
-}
-
 // Merge fast-forwards the base of a pull request, closes it and deletes its branch.
 func (r *Repo) Merge(number int) {
 	defer r.sim.change()()
