@@ -134,8 +134,16 @@ func (c *Claim) Until(ctx context.Context, wanted func(*Thread) bool) (_ context
 // Over reports whether a record shows that the claim has ended.
 func (c *Claim) Over(t *Thread) bool { return t.Owner.Term != c.term }
 
-// WithFile returns a delivery together with its notice's file, if it has one.
+// WithFile returns a delivery together with what is stored apart from it: a notice's
+// file, or a proposal's preview.
 func (c *Claim) WithFile(ctx context.Context, d Delivery) (*Delivery, error) {
+	if d.Proposal != nil {
+		d.Proposal = new(*d.Proposal)
+		return &d, c.Persist(ctx, func() (err error) {
+			d.Proposal.Preview, err = c.lease.store.Preview(ctx, c.id, d.Proposal.ID)
+			return err
+		})
+	}
 	if d.Notice == nil || d.Notice.FileName == "" {
 		return &d, nil
 	}

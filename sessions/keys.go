@@ -32,6 +32,10 @@ func checkpointKey(id ids.Thread, repo, part string) string {
 
 func patchKey(id ids.Thread, of ApprovalID) string { return "patch/" + string(id) + "/" + string(of) }
 
+func previewKey(id ids.Thread, of ApprovalID) string {
+	return "preview/" + string(id) + "/" + string(of)
+}
+
 func slotKey(of ids.User, n int) string { return "slot/" + string(of) + "/" + strconv.Itoa(n) }
 
 func fileKey(id ids.Thread, of DeliveryID) string {

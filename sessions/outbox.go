@@ -267,6 +267,9 @@ func (t *Thread) without(gone func(Delivery) bool) []Delivery {
 		if gone(d) && d.Notice != nil && d.Notice.FileName != "" {
 			t.with.marks = append(t.with.marks, Value{Key: fileKey(t.ID, d.ID)})
 		}
+		if gone(d) && d.Proposal != nil {
+			t.keepPreview(d.Proposal.ID, "")
+		}
 	}
 	return slices.DeleteFunc(t.Outbox, gone)
 }

@@ -23,8 +23,9 @@ type Proposal struct {
 	Title  string `json:"title,omitempty"`
 	Body   string `json:"body,omitempty"`
 	Push   *Push  `json:"push,omitempty"`
-	// Preview is Markdown that shows exactly what would be sent.
-	Preview string    `json:"preview"`
+	// Preview is Markdown that shows exactly what would be sent. It is stored apart, so
+	// that the record stays small: see [Claim.WithFile].
+	Preview string    `json:"-"`
 	Made    time.Time `json:"made"`
 	Expires time.Time `json:"expires"`
 	// Ping and PingGroups are whom its card calls on.
@@ -99,6 +100,7 @@ func (t *Thread) Propose(p Proposal, patch []byte) {
 		t.decide(open[0].ID, Replaced, nil)
 	}
 	t.deliver(Delivery{Proposal: &p})
+	t.keepPreview(p.ID, p.Preview)
 	if p.Push != nil {
 		t.with.kept = append(t.with.kept, Value{Key: patchKey(t.ID, p.ID), Data: string(patch)})
 	}
@@ -190,6 +192,16 @@ func (s *Store) Patch(ctx context.Context, t *Thread, id ApprovalID) ([]byte, er
 	return []byte(patch), err
 }
 
+// Preview returns what a proposal's card shows.
+func (s *Store) Preview(ctx context.Context, thread ids.Thread, id ApprovalID) (string, error) {
+	return s.backend.Get(ctx, previewKey(thread, id))
+}
+
+// keepPreview deletes one that is empty.
+func (t *Thread) keepPreview(id ApprovalID, text string) {
+	t.with.kept = append(t.with.kept, Value{Key: previewKey(t.ID, id), Data: text})
+}
+
 func (t *Thread) closeProposals(state ProposalState, match func(*Proposal) bool) {
 	for _, p := range t.OpenProposals() {
 		if match(p) {
@@ -204,6 +216,7 @@ func (t *Thread) eraseProposals() {
 	for _, d := range t.Outbox {
 		if p := d.Proposal; p != nil {
 			t.move(p.ID, Outdated)
+			t.keepPreview(p.ID, "")
 			*p = Proposal{ID: p.ID, State: Outdated}
 		}
 	}

@@ -88,3 +88,23 @@ func TestAProposalThatFailsAfterItsTimeGetsNoButtonsBack(t *testing.T) {
 		t.Errorf("got %v: %s", err, encode(th.Outbox))
 	}
 }
+
+func TestAPreviewIsKeptBesideTheRecordUntilItsCardIsFinal(t *testing.T) {
+	th := proposing(NewIssue)
+	stored := func() (data string) {
+		for _, value := range th.with.write(th.ID, Retention{}).Values {
+			data = value.Data
+		}
+		return data
+	}
+	if record := string(encode(th)); strings.Contains(record, "pelican") || stored() != "pelican" {
+		t.Errorf("got %q beside %s", stored(), record)
+	}
+	_, err := th.Choose("0", Discarded, Person{})
+	if err != nil || stored() == "" {
+		t.Errorf("got %v, and the card has yet to be edited", err)
+	}
+	if th.Delivered(1, th.Delivery(1).Revision); stored() != "" {
+		t.Error("it outlives its delivery")
+	}
+}

@@ -33,9 +33,10 @@ func (s *sitting) publishers() access.List { return s.Policy.Publishers(s.rights
 // newProposal starts one whose body is this text, made fit to send.
 func (s *sitting) newProposal(kind sessions.ProposalKind, body string) sessions.Proposal {
 	now, ping := time.Now().UTC(), s.publishers()
+	open := min(s.Timeouts.Proposal, s.Store.Retention().Transcript) // its preview and patch last no longer
 	p := sessions.Proposal{
 		ID: sessions.ApprovalID(sessions.NewID()), Kind: kind, Asker: s.person, Target: s.repo.GitHub.FullName(),
-		Made: now, Expires: now.Add(s.Timeouts.Proposal), Ping: ping.Users, PingGroups: ping.Groups,
+		Made: now, Expires: now.Add(open), Ping: ping.Users, PingGroups: ping.Groups,
 	}
 	// The marker comes first, where no block that the text leaves open can show it.
 	p.Body = strings.TrimSpace(github.Marker(string(p.ID)) + "\n\n" + github.Defuse(s.outward(body)))

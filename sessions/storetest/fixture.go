@@ -119,6 +119,8 @@ func readValue(ctx context.Context, s *sessions.Store, key string) string {
 		owner := must(must(s.Lease(ctx, "other")).Claim(ctx, ids.Thread(path[0]), 0))
 		th, _ := owner.Watch()
 		return string(must(owner.WithFile(ctx, *th.Delivery(sessions.DeliveryID(must(strconv.Atoi(path[1])))))).Notice.File)
+	case "preview":
+		return must(s.Preview(ctx, ids.Thread(path[0]), sessions.ApprovalID(path[1])))
 	case "patch":
 		return string(must(s.Patch(ctx, &sessions.Thread{ID: ids.Thread(path[0])}, sessions.ApprovalID(path[1]))))
 	case "checkpoint":
