@@ -8,6 +8,7 @@ import (
 	"chatbot/e2e/scriptedagent/agenttest"
 	"chatbot/gateway/discord/discordsim"
 	"chatbot/gateway/simtest"
+	"chatbot/gateway/slack/slacksim"
 	"chatbot/sessions"
 )
 
@@ -151,4 +152,17 @@ func TestEarlierMessagesWaitForATurnThatReachesTheAgent(t *testing.T) {
 	w.agent.Set(t, agenttest.Switches{})
 	w.Click(w.ada, retry)
 	w.has(w.prompted(1).Prompt(), "> Ada: The build fails on main", "why?")
+}
+
+func TestAReplyThatOvertakesItsMentionIsAnsweredAfterIt(t *testing.T) {
+	w := start(t, setup{})
+	chatter := w.slack.StartThread(w.ada, w.general, "Lunch?").Thread
+	w.Reply(w.ada, chatter, "At noon.")
+	first := w.slack.Say(slacksim.Draft{From: w.ada, In: w.general, Mention: true, Text: script.Run(script.Say("one")), Delayed: true})
+	w.Reply(w.ada, first.Thread, script.Run(script.Say("two")))
+	equal(w, "the second answer", w.answer(first.Thread, 2).Body, "two")
+	w.slack.Redeliver(first.ID)
+	equal(w, "the third answer", w.followUp(first.Thread, script.Say("three")).Body, "three")
+	equal(w, "prompts", len(w.prompts()), 3)
+	equal(w, "posts among the chatter", len(w.Posts(chatter)), 0)
 }

@@ -10,16 +10,14 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-	"time"
 
 	"chatbot/gateway"
 )
 
 const (
 	// fileHost is the only host that a download shows the token to.
-	fileHost        = "files.slack.com"
-	downloadTimeout = 2 * time.Minute
-	maxRedirects    = 5
+	fileHost     = "files.slack.com"
+	maxRedirects = 5
 )
 
 // mirrorHost matches where fileHost may send a download on to, by a signed address.
@@ -85,7 +83,7 @@ func (c *webClient) download(ctx context.Context, f file, limit int64) ([]byte, 
 		return nil, errExternal
 	}
 	req.Header.Set("Authorization", "Bearer "+c.token)
-	client := http.Client{Transport: c.http.Transport, Timeout: downloadTimeout, CheckRedirect: checkFileRedirect}
+	client := http.Client{Transport: c.http.Transport, CheckRedirect: checkFileRedirect}
 	resp, err := client.Do(req)
 	if err != nil {
 		return nil, withoutURL(err)

@@ -101,8 +101,18 @@ func (r *reader) messageJob(m *message) *job {
 	}
 	j.run = func(ctx, naming context.Context, h gateway.Handler) (gateway.Reply, error) {
 		if !addressed {
-			if follows, err := h.Follows(ctx, thread.thread()); !follows || err != nil {
+			follows, err := h.Follows(ctx, thread.thread())
+			if err != nil {
 				return "", err
+			}
+			if !follows {
+				root := r.overtaken(naming, m)
+				if root == nil {
+					return "", nil
+				}
+				if reply, err := root.run(ctx, naming, h); reply != "" || err != nil {
+					return reply, err
+				}
 			}
 		}
 		return h.OnMessage(ctx, gateway.Message{

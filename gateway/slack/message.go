@@ -14,6 +14,7 @@ type message struct {
 	TS          string       `json:"ts"`
 	ThreadTS    string       `json:"thread_ts"`
 	User        string       `json:"user"`
+	ParentUser  string       `json:"parent_user_id"`
 	BotID       string       `json:"bot_id"`
 	Username    string       `json:"username"`
 	Text        string       `json:"text"`

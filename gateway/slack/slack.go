@@ -46,6 +46,7 @@ type Platform struct {
 	members  *lookup[[]string] // of a user group
 	// streamless holds the channels in which Slack has lately refused to stream.
 	streamless *gateway.Cache[string, bool]
+	roots      roots
 }
 
 var _ gateway.Platform = (*Platform)(nil)
@@ -65,7 +66,7 @@ func New(ctx context.Context, cfg Config) (*Platform, error) {
 
 func newPlatform(cfg Config) *Platform {
 	transport := cmp.Or(cfg.Transport, defaultTransport())
-	p := &Platform{patience: defaultPatience, dialer: dialerLike(transport), log: cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))}
+	p := &Platform{patience: defaultPatience, roots: newRoots(), dialer: dialerLike(transport), log: cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))}
 	p.web = newWebClient(transport, cfg.BotToken, p.log)
 	p.api = slackapi.New(cfg.BotToken, slackapi.OptionAppLevelToken(cfg.AppToken), slackapi.OptionHTTPClient(p.web))
 	p.users, p.channels, p.members = newLookup(p.fetchUser), newLookup(p.fetchChannel), newLookup(p.fetchMembers)

@@ -34,6 +34,8 @@ type Draft struct {
 	Broadcast bool
 	// Blocks is JSON, for another app's post.
 	Blocks string
+	// Delayed keeps its events back until [Sim.Redeliver].
+	Delayed bool
 }
 
 var (
@@ -77,15 +79,23 @@ func (s *Sim) Say(d Draft) simtest.Sent {
 			panic("slacksim: " + err.Error())
 		}
 	}
-	s.publish(m)
+	if d.Delayed {
+		s.prepare(m)
+	} else {
+		s.publish(m)
+	}
 	return simtest.Sent{ID: m.id(), Thread: m.thread()}
 }
 
-// publish stores a new message and raises its events: two, if it mentions the bot.
 func (s *Sim) publish(m *message) {
+	s.prepare(m)
+	s.raise(m.events)
+}
+
+// prepare stores a new message with its events: two, if it mentions the bot.
+func (s *Sim) prepare(m *message) {
 	s.store(m)
 	m.events = slices.Concat(s.messageEvent(m.in, s.wire(m)), s.mentionEvent(m, s.wire(m)))
-	s.raise(m.events)
 }
 
 func (s *Sim) messageEvent(in *channel, event object) []raised {

@@ -269,6 +269,9 @@ func (s *Sim) wire(m *message) object {
 	if m.threadTS != "" || m.hasReplies {
 		w["thread_ts"] = cmp.Or(m.threadTS, m.ts)
 	}
+	if root := m.in.root(m.threadTS); m.threadTS != "" && root != nil {
+		w["parent_user_id"] = root.from.id
+	}
 	if m.subtype != "" {
 		w["subtype"] = m.subtype
 	}
