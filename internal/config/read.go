@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"chatbot/internal/spell"
 )
@@ -18,10 +20,12 @@ import (
 // someone may have put a token.
 func (c *Config) read() error {
 	data, err := os.ReadFile(c.source.file)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
 	if err != nil {
 		return fmt.Errorf("read the config: %w", err)
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(c)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		var errs []error
@@ -38,8 +42,7 @@ func (c *Config) read() error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.source.file, err)
 	}
-	c.source.index(data)
-	return nil
+	return c.source.index(data)
 }
 
 func explain(bad *toml.DecodeError, line []byte) string {
@@ -51,8 +54,6 @@ func explain(bad *toml.DecodeError, line []byte) string {
 		message = `curly quotes are not TOML: use straight ones, as in "text"`
 	case bytes.ContainsAny(line, "\u00a0\u202f\u200b"):
 		message = "there is a no-break or invisible space here: type an ordinary one"
-	case bytes.IndexByte(line, 0) >= 0:
-		message = "the file is not UTF-8: save it as that"
 	case strings.HasSuffix(message, "at start of value"):
 		message += ": put text in quotes"
 	}
@@ -111,6 +112,18 @@ func placesOf(key string) (places []string) {
 		}
 	}
 	return places
+}
+
+// canonical spells a key as the decoder takes it: a setting's name in any letter
+// case is that setting, while the operator's own names keep theirs.
+func canonical(key []string) string {
+	parts := slices.Clone(key)
+	for i := range parts {
+		if keysOf(typeAt(key[:i])) != nil {
+			parts[i] = strings.ToLower(parts[i])
+		}
+	}
+	return fmt.Sprintf("%q", parts)
 }
 
 // typeAt is the type of the setting with this key, or nil.

@@ -63,12 +63,14 @@ func (s source) forget(key, flag string) {
 	s.note(key, flag)
 }
 
-// index notes the line of every key and list item in a file that has parsed.
-func (s source) index(data []byte) {
+// index notes the line of every key and list item in a file that has parsed. It
+// refuses a setting that is there in two letter cases, of which the last would win.
+func (s source) index(data []byte) error {
 	var p unstable.Parser
 	p.Reset(data)
 	at := func(n *unstable.Node) string { return fmt.Sprintf("%s:%d", s.file, p.Shape(n.Raw).Start.Line) }
 	var table []string
+	set := map[string]string{}
 	for p.NextExpression() {
 		expression := p.Expression()
 		if expression.Kind != unstable.KeyValue {
@@ -82,10 +84,17 @@ func (s source) index(data []byte) {
 		s.note(name, place)
 		if expression.Kind != unstable.KeyValue {
 			table = key
-		} else if value := expression.Value(); value.Kind == unstable.Array {
+			continue
+		}
+		if first := set[canonical(key)]; first != "" {
+			return fmt.Errorf("%s: %s is also set at %s: keep one", place, name, first)
+		}
+		set[canonical(key)] = place
+		if value := expression.Value(); value.Kind == unstable.Array {
 			for items := value.Children(); items.Next(); {
 				s.note(name+"="+string(items.Node().Data), at(items.Node()))
 			}
 		}
 	}
+	return nil
 }
