@@ -79,6 +79,9 @@ func CheckFormat1(t *testing.T, b sessions.Backend) {
 			checkLog(t, s, item)
 		}
 	}
+	equal(t, "proposals before the deadlines are read", len(must(s.Get(ctx, thread)).OpenProposals()), 1)
+	check((&sessions.Expirer{Store: s}).Sweep(ctx))
+	equal(t, "proposals afterwards", len(must(s.Get(ctx, thread)).OpenProposals()), 0)
 }
 
 // readValue infers a value from the behaviour that depends on it.
@@ -152,6 +155,7 @@ func checkLog(t *testing.T, s *sessions.Store, log dumped) {
 	case "threads":
 		slices.Reverse(log.Entries)
 		holds(t, log.Name, collect(s.ThreadsOf(ctx, ids.User(name))), log.Entries)
+	case "deadlines": // reading it changes a thread, so that comes last
 	default:
 		t.Errorf("nothing reads the log %s", log.Name)
 	}

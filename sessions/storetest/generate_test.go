@@ -151,7 +151,8 @@ func (a author) busyThread() {
 		put(th, sessions.Question{ID: "q2", Asker: ada, Text: "/compact", Command: true, RetryOf: "q1", Task: sessions.Task{Name: "review", Prompt: "Review this.", Base: "abc1234"}})
 		th.Start()
 	})
-	must(claim(a.t, a.Store, "r1")) // as after a restart
+	restarted := must(claim(a.t, a.Store, "r1"))
+	check(restarted.NoteDeadline(a.t.Context(), &sessions.Proposal{Expires: time.Now().Add(time.Hour)}))
 	a.then(thread, func(th *sessions.Thread) {
 		th.Prompt(session, nil)
 		th.Draft(th.LastDelivery, "So far")
