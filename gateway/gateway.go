@@ -73,6 +73,7 @@ type Directory interface {
 	// Download returns a file that came with a message, up to a day ago or more. It
 	// fails with ErrTooLarge past limit bytes. It sends the bot's token to the
 	// platform's own file hosts alone, and never takes a sign-in page for the file.
+	// Only ctx limits its time.
 	Download(ctx context.Context, file Attachment, limit int64) ([]byte, error)
 	// Standing looks up what access rules need to know. It may answer from a cache
 	// a few minutes old, and never guesses: a failed look-up is an error.

@@ -28,6 +28,8 @@ type Post struct {
 	Buttons []Button // at most MaxButtons
 	// Growing marks a post whose Body may still change.
 	Growing bool
+	// Passing marks a sign of waiting, which will be taken down.
+	Passing bool
 	// Streamed marks an edit of a post that may have begun as a stream.
 	Streamed bool
 }
@@ -50,7 +52,21 @@ type Button struct {
 	Style  Style
 	// OpensForm sends its clicks to [Handler.OnFormClick].
 	OpensForm bool
+	Need      Need
 }
+
+// Need says how much hangs on a button, for a platform that must choose what to ask.
+type Need int
+
+// The needs of a button.
+const (
+	// Optional may go unpressed, as Stop and Retry do.
+	Optional Need = iota
+	// Offered answers a card that nothing waits for.
+	Offered
+	// Awaited answers a card that holds up its thread.
+	Awaited
+)
 
 // Menu is a list from which one choice is picked.
 type Menu struct {

@@ -9,12 +9,9 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"chatbot/gateway"
 )
-
-const downloadTimeout = 2 * time.Minute
 
 var (
 	fileHosts = []string{"cdn.discordapp.com", "media.discordapp.net"}
@@ -43,8 +40,6 @@ func parseFileRef(ref string) (f fileRef, err error) {
 
 // Download implements [gateway.Directory]. An address is signed, so no host gets the bot's token.
 func (p *Platform) Download(ctx context.Context, file gateway.Attachment, limit int64) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
-	defer cancel()
 	f, err := parseFileRef(file.Ref)
 	if err != nil {
 		return nil, err

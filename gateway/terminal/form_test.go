@@ -30,9 +30,9 @@ func panel(model string, revision int) gateway.Post {
 func question(parts int) gateway.Post {
 	p := gateway.Post{Heading: "A question"}
 	for i := range parts {
-		p.Buttons = append(p.Buttons, gateway.Button{Label: "Answer", Action: gateway.Action(fmt.Sprint("form:q:", i)), OpensForm: true})
+		p.Buttons = append(p.Buttons, gateway.Button{Label: "Answer", Action: gateway.Action(fmt.Sprint("form:q:", i)), OpensForm: true, Need: gateway.Awaited})
 	}
-	p.Buttons = append(p.Buttons, gateway.Button{Label: "Decline", Action: "decide:q:0"})
+	p.Buttons = append(p.Buttons, gateway.Button{Label: "Decline", Action: "decide:q:0", Need: gateway.Awaited})
 	return p
 }
 

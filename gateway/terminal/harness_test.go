@@ -175,7 +175,7 @@ func growing(body string) gateway.Post {
 func request(ref string, labels ...string) gateway.Post {
 	p := gateway.Post{Heading: "Permission " + ref, Body: "```diff\n-old\n+new\n```", Notes: []string{"Decide soon."}}
 	for i, label := range labels {
-		p.Buttons = append(p.Buttons, gateway.Button{Label: label, Action: gateway.Action(fmt.Sprintf("decide:%s:%d", ref, i))})
+		p.Buttons = append(p.Buttons, gateway.Button{Label: label, Action: gateway.Action(fmt.Sprintf("decide:%s:%d", ref, i)), Need: gateway.Awaited})
 	}
 	return p
 }

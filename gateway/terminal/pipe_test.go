@@ -167,7 +167,7 @@ func TestAgentTextIsInertAndKeepsOutOfTheMargin(t *testing.T) {
 	c.upload(odd, strings.ToValidUTF8(odd, ""))
 	t.Setenv("TMPDIR", t.TempDir())
 	c.upload("odd.patch", odd)
-	card := c.create(gateway.Post{Heading: odd, Body: odd, Notes: []string{odd}, Buttons: []gateway.Button{{Label: odd, Action: "decide:a:0"}}})
+	card := c.create(gateway.Post{Heading: odd, Body: odd, Notes: []string{odd}, Buttons: []gateway.Button{{Label: odd, Action: "decide:a:0", Need: gateway.Awaited}}})
 	c.expect("command stop")
 	c.check(c.platform.Delete(t.Context(), card))
 	c.busy.Store(false)

@@ -7,7 +7,6 @@ import (
 
 	"chatbot/gateway"
 	"chatbot/internal/ids"
-	"chatbot/internal/view"
 )
 
 // post is a post, and how much of it has been printed for good.
@@ -30,25 +29,17 @@ type post struct {
 
 // changing reports whether the post is an answer that grows, or a sign of waiting
 // that will be taken down.
-func (p *post) changing() bool {
-	return p.Growing || p.Heading == "" && p.Body == "" && len(p.Notes) == 1 && strings.HasPrefix(p.Notes[0], "⏳")
-}
+func (p *post) changing() bool { return p.Growing || p.Passing }
 
 // isCard reports whether the post needs an answer.
 func (p *post) isCard() bool {
-	return slices.ContainsFunc(p.Buttons, func(b gateway.Button) bool {
-		action, _ := view.ParseAction(b.Action)
-		return !slices.Contains([]view.ActionKind{view.StopTurn, view.RetryTurn, view.ShowTools}, action.Kind)
-	})
+	return slices.ContainsFunc(p.Buttons, func(b gateway.Button) bool { return b.Need != gateway.Optional })
 }
 
 // stays reports whether the post is a card that no turn waits for. Any other line than
 // a choice passes over it, and from then on only its shortcuts answer it.
 func (p *post) stays() bool {
-	return slices.ContainsFunc(p.Buttons, func(b gateway.Button) bool {
-		action, _ := view.ParseAction(b.Action)
-		return action.Kind == view.Propose
-	})
+	return slices.ContainsFunc(p.Buttons, func(b gateway.Button) bool { return b.Need == gateway.Offered })
 }
 
 // rest returns the part of the body that is still to be printed. A printed line

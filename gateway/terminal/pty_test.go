@@ -124,7 +124,7 @@ func TestATallAnswerIsLeftOnceWhileAFollowUpIsTyped(t *testing.T) {
 	c.shows("  <0> ") // it can be scrolled back to while the answer grows
 	c.press("\r")
 	c.expect("message " + strings.Repeat("字", lines) + " (queued)")
-	queued := c.create(gateway.Post{Notes: []string{"⏳ Queued"}})
+	queued := c.create(gateway.Post{Notes: []string{"⏳ Queued"}, Passing: true})
 	c.shows("字\n┃ ⏳ Queued")
 	c.finish(answer, numbered(lines))
 	c.check(c.platform.Delete(t.Context(), queued))

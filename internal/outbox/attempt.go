@@ -130,7 +130,7 @@ func (s *sender) recover(ctx, current context.Context, d *sessions.Delivery, st 
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	s.Log.Warn("the platform did not take a post", "error", failure)
+	s.log.Warn("the platform did not take a post", "error", failure)
 	if limit, ok := errors.AsType[*gateway.RateLimitError](failure); ok {
 		return s.obey(ctx, limit, st.call)
 	}
@@ -146,7 +146,7 @@ func (s *sender) recover(ctx, current context.Context, d *sessions.Delivery, st 
 	case refused && st.post.Body != "":
 		s.posted.NoPages = true
 	case refused || shutOut || time.Since(d.Created) > giveUpAfter:
-		s.Log.Error("gave up a post; what the agent said is in the transcript", "error", failure)
+		s.log.Error("gave up a post; what the agent said is in the transcript", "error", failure)
 		return s.save(ctx, func(t *sessions.Thread) { t.Abandon(s.id) })
 	default:
 		return s.persist(ctx, current, d, st)

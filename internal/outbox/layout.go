@@ -78,7 +78,7 @@ func lay(v view.View, growing bool, book *book, maxPosts int, p sessions.Posted)
 	}
 	last := &l.posts[len(l.posts)-1]
 	last.Notes, last.Buttons, last.Ping, last.Growing = slices.Concat(remark, v.Notes), v.Buttons, v.Ping, growing && !p.Apart
-	last.Menus, last.PingGroups, l.posts[0].Heading = v.Menus, v.PingGroups, v.Heading
+	last.Menus, last.PingGroups, last.Passing, l.posts[0].Heading = v.Menus, v.PingGroups, v.Passing, v.Heading
 	return l
 }
 

@@ -3,6 +3,7 @@ package outbox
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -20,6 +21,7 @@ const editPatience = time.Second
 // sender keeps the posts of one delivery up to date.
 type sender struct {
 	*Outbox
+	log    *slog.Logger
 	id     sessions.DeliveryID
 	limits gateway.Limits
 	book   book
@@ -38,7 +40,10 @@ type sender struct {
 }
 
 func newSender(o *Outbox, d sessions.Delivery) *sender {
-	s := &sender{Outbox: o, id: d.ID, limits: o.Platform.Limits(), posted: d.Posted}
+	s := &sender{Outbox: o, log: o.Log, id: d.ID, limits: o.Platform.Limits(), posted: d.Posted}
+	if d.Answer != nil {
+		s.log = o.Log.With("turn", d.Answer.Turn)
+	}
 	s.posted.Posts = slices.Clone(d.Posted.Posts)
 	s.book.dialect, s.stream = s.limits.Dialect, newStream(s)
 	if d.Status != nil { // alone it is edited at once, but in a crowd it waits its turn
@@ -193,7 +198,7 @@ func (s *sender) await(current context.Context, d *sessions.Delivery, p planned)
 		s.replace = true
 		return false, nil
 	default:
-		s.Log.Warn("cannot read the rate budget", "error", err)
+		s.log.Warn("cannot read the rate budget", "error", err)
 		return false, sleep(current, s.retries.NextBackOff())
 	}
 }

@@ -114,7 +114,7 @@ func (st *stream) start(ctx, current context.Context, d *sessions.Delivery, at i
 			return err
 		}
 	case !errors.Is(err, gateway.ErrNoStreams):
-		s.Log.Warn("the platform may not have started a stream", "error", err)
+		s.log.Warn("the platform may not have started a stream", "error", err)
 		return nil // the sender has it found
 	}
 	return st.adopt(ctx, id)
@@ -221,7 +221,7 @@ func (st *stream) append(ctx context.Context, d *sessions.Delivery, at int) erro
 		}
 		return s.obey(ctx, limit, gateway.CallAppendStream)
 	} else if err != nil {
-		s.Log.Warn("a stream goes on as an edited post", "error", err)
+		s.log.Warn("a stream goes on as an edited post", "error", err)
 		if st.sent = ""; errors.Is(err, gateway.ErrStreamEnded) {
 			s.posted.Posts[at].Live = false
 			st.release()

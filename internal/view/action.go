@@ -48,8 +48,12 @@ func (a Action) Encode() gateway.Action {
 	return gateway.Action(fmt.Sprintf("%s:%s:%d", a.Kind, a.Ref, a.Option))
 }
 
+var needs = map[ActionKind]gateway.Need{
+	Decide: gateway.Awaited, FillForm: gateway.Awaited, ChooseRepo: gateway.Awaited, Propose: gateway.Offered,
+}
+
 func button(label string, style gateway.Style, a Action) gateway.Button {
-	return gateway.Button{Label: label, Style: style, Action: a.Encode(), OpensForm: a.Kind == FillForm}
+	return gateway.Button{Label: label, Style: style, Action: a.Encode(), OpensForm: a.Kind == FillForm, Need: needs[a.Kind]}
 }
 
 // Token stands, in a menu, for a name of the agent's that may be of any length.

@@ -23,6 +23,8 @@ type View struct {
 	Menus   []gateway.Menu
 	Buttons []gateway.Button
 
+	// Passing is set for a sign of waiting.
+	Passing bool
 	// Brief keeps Text to one post, where otherwise it may fill several.
 	Brief bool
 	// File is shared as well, if it has content. If not, its name is for Text,
@@ -46,7 +48,7 @@ func Of(d *sessions.Delivery, p Progress) View {
 	case d.Proposal != nil:
 		return proposal(d.Proposal)
 	case d.Queued != nil:
-		return View{Notes: []string{fmt.Sprintf("⏳ Queued, with %s ahead of it.", Count(d.Queued.Ahead, "message"))}}
+		return View{Passing: true, Notes: []string{fmt.Sprintf("⏳ Queued, with %s ahead of it.", Count(d.Queued.Ahead, "message"))}}
 	case d.Menu != nil:
 		return menu(d.Menu)
 	case d.Panel != nil:
