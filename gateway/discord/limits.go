@@ -10,9 +10,9 @@ import (
 	"chatbot/internal/ids"
 )
 
-// globalBudget allows 46 calls in any one second. The rest of Discord's 50 is
-// left to look-ups and to starting threads.
-var globalBudget = gateway.Budget{Key: prefix + "all", Every: 25 * time.Millisecond, Burst: 6, Reserve: 2}
+// globalBudget allows 45 calls a second, and at most 48 in any one. Look-ups and
+// starting threads are not charged to it: the gate keeps the sum under Discord's 50.
+var globalBudget = gateway.Budget{Key: prefix + "all", Every: 22 * time.Millisecond, Burst: 3, Reserve: 1}
 
 // budgets charges every kind of write to one budget per Discord channel, since
 // Discord may count them together. However its 5-second window falls, the window
@@ -66,7 +66,7 @@ func (g *gate) admit(r request) error {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	const window = 1100 * time.Millisecond // a second, and what the network may squeeze out of it
+	const window = 1020 * time.Millisecond // a second, and what the network may squeeze out of it
 	if wait := max(time.Until(g.globalUntil), time.Until(g.recent[g.next].Add(window))); wait > 0 {
 		return &gateway.RateLimitError{RetryAfter: wait, Global: true, Foreseen: true}
 	}
