@@ -1,7 +1,7 @@
 # From the top of the checkout:
 #   docker build -f deploy/Dockerfile -t chatbot .
 # docs/deploying.md says what the sandbox needs from the container runtime.
-FROM golang:1.26-trixie AS build
+FROM golang:1.27-trixie AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
@@ -10,7 +10,7 @@ ARG VERSION=""
 RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.release=${VERSION}" -o /chatbot ./cmd/chatbot
 
 # Anvil needs glibc, and the agents are published on npm.
-FROM node:24-trixie-slim
+FROM node:26-trixie-slim
 # tini and the health check's curl get the secrets in their environment. Nobody but
 # root can read that through /proc if the program itself is unreadable.
 RUN apt-get update \

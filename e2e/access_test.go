@@ -169,7 +169,7 @@ func TestGuestsOutsidersAndSharedChannelsCountOnlyWhenListed(t *testing.T) {
 	w.told(guest, notListed, func() { w.Mention(guest, open, "hello") })
 	w.told(outsider, notListed, func() { w.Mention(outsider, open, "hello") })
 	w.told(w.ada, string(closed), func() { w.Mention(w.ada, closed, "hello") })
-	w.slack.Fail(slacksim.Fault{Match: slacksim.Match{Method: "users.info", Containing: strings.TrimPrefix(string(w.cy), "slack:")}, Error: "internal_error", Times: 99})
+	w.slack.Fail(slacksim.Fault{Method: "users.info", Containing: strings.TrimPrefix(string(w.cy), "slack:"), Error: "internal_error", Times: 99})
 	w.told(w.cy, "could not check", func() { w.Mention(w.cy, open, "hello") })
 	w.answer(w.Mention(listed, open, "hello").Thread, 1)
 	equal(w, "prompts", len(w.prompts()), 1)

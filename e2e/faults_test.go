@@ -137,7 +137,7 @@ func TestAnAnswerThatThePlatformRefusesArrivesAsAFile(t *testing.T) {
 
 func TestWhereFilesAreRefusedALongAnswerIsPostedWhole(t *testing.T) {
 	w := start(t, setup{})
-	w.slack.Fail(slacksim.Fault{Match: slacksim.Match{Method: "files.getUploadURLExternal"}, Error: "file_uploads_disabled", Times: 99})
+	w.slack.Fail(slacksim.Fault{Method: "files.getUploadURLExternal", Error: "file_uploads_disabled", Times: 99})
 	equal(w, "text", strings.Join(w.bodies(w.ask(script.Lines(800)).Thread), "\n"), strings.TrimSpace(script.NumberedLines(800)))
 }
 
@@ -186,7 +186,7 @@ func TestDiscordNamesThreadsAndCatchesUpAfterAGap(t *testing.T) {
 
 func TestAPostThatKeepsFailingHoldsUpNoLaterOne(t *testing.T) {
 	w := start(t, setup{})
-	w.slack.Fail(slacksim.Fault{Match: slacksim.Match{Method: "upload_url"}, Status: http.StatusForbidden, Times: 99})
+	w.slack.Fail(slacksim.Fault{Method: "upload_url", Status: http.StatusForbidden, Times: 99})
 	w.slack.Fail(slacksim.Fault{Match: edits, Error: "never_heard_of_it", Times: 999})
 	thread := w.ask(script.Say("first")).Thread
 	w.settled(thread, "first")

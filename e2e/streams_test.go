@@ -111,7 +111,7 @@ func TestAStreamIsEndedThoughThePostToReplaceItFails(t *testing.T) {
 			gate, open := w.gate()
 			thread, n := w.trickle(w.appended, gate)
 			w.slack.Fail(slacksim.Fault{Match: stops, Status: http.StatusTooManyRequests, RetryAfter: 4 * time.Second})
-			w.slack.Fail(slacksim.Fault{Match: slacksim.Match{Method: "chat.postMessage"}, Status: http.StatusBadGateway, After: effect})
+			w.slack.Fail(slacksim.Fault{Method: "chat.postMessage", Status: http.StatusBadGateway, After: effect})
 			open()
 			equal(w, "words", w.words(thread), serial(n))
 			equal(w, "posts", len(w.Posts(thread)), 1)

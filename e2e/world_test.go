@@ -106,9 +106,9 @@ func newWorld(t *testing.T, s setup) *world {
 		w.Chat = w.discord
 	} else {
 		w.slack = slacksim.New(t, w.net, slacksim.Options{
-			Manifest: strings.Replace(slack.Manifest(), `"users:read"`, `"users:read", "usergroups:read"`, 1),
-			Leniency: slacksim.Leniency{FastConnects: true},
-			Latency:  s.latency, NoRateLimits: s.unlimited, MaxBurst: s.maxBurst, NoStreams: s.noStreams,
+			Manifest:     strings.Replace(slack.Manifest(), `"users:read"`, `"users:read", "usergroups:read"`, 1),
+			FastConnects: true,
+			Latency:      s.latency, NoRateLimits: s.unlimited, MaxBurst: s.maxBurst, NoStreams: s.noStreams,
 		})
 		w.Chat = w.slack
 	}

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"chatbot/internal/ids"
 )
@@ -225,7 +225,7 @@ func (c *Claim) Persist(ctx context.Context, call func() error) error {
 		}
 		return struct{}{}, err
 	}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(time.Minute))
-	return err
+	return backoff.LastError(err)
 }
 
 func (c *Claim) publish(record Record, t *Thread) {

@@ -53,6 +53,9 @@ func TestLeaseOutlastsABlipAndLapsesBeforeOthersMayTakeOver(t *testing.T) {
 		if err := claim.Update(ctx, func(*sessions.Thread) error { return nil }); err != nil {
 			t.Fatalf("write during a short outage: %v", err)
 		}
+		if err := claim.Persist(ctx, func() error { return sessions.ErrOverLimit }); err.Error() != sessions.ErrOverLimit.Error() {
+			t.Errorf("a refused write: %q, want the refusal alone", err)
+		}
 		time.Sleep(time.Minute)
 		if err := claim.Check(); err != nil {
 			t.Fatalf("a minute later: %v", err)

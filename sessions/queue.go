@@ -48,7 +48,7 @@ const (
 
 // NewChore returns a chore that has no argument yet.
 func NewChore(kind Chore, by Person) Job {
-	return Job{Chore: kind, Question: Question{ID: TurnID(NewID()), Asker: by}}
+	return Job{Chore: kind, ID: TurnID(NewID()), Asker: by}
 }
 
 // EndsSession reports whether the thread's agent is closed for the chore.

@@ -19,11 +19,11 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:
-          go-version: "1.26"
+          go-version: "1.27"
           cache-dependency-path: "**/go.sum"
       - uses: actions/setup-node@v4
         with:
-          node-version: 22
+          node-version: 26
       - uses: goreleaser/goreleaser-action@v6
         with:
           version: "~> v2"

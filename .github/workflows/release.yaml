@@ -23,7 +23,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:
-          go-version: "1.26"
+          go-version: "1.27"
       - uses: goreleaser/goreleaser-action@v6
         with:
           version: "~> v2"

@@ -36,7 +36,7 @@ type message struct {
 }
 
 func (s *site) message(steps ...script.Step) message {
-	return message{question: question{tag: fmt.Sprintf("q%dz", s.tags.Add(1))}, steps: steps}
+	return message{tag: fmt.Sprintf("q%dz", s.tags.Add(1)), steps: steps}
 }
 
 // request is a message that brings up a card.

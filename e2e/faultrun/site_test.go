@@ -72,7 +72,7 @@ func newSite(t testing.TB, replicas int, config string) *site {
 	s := &site{
 		TB: t, tally: map[string]int{},
 		slack: slacksim.New(t, net, slacksim.Options{
-			RateScale: speedup, RetryDelays: []time.Duration{0, 3 * time.Second, 15 * time.Second}, Leniency: slacksim.Leniency{FastConnects: true},
+			RateScale: speedup, RetryDelays: []time.Duration{0, 3 * time.Second, 15 * time.Second}, FastConnects: true,
 		}),
 		discord: discordsim.New(t, net, discordsim.Options{Speedup: speedup}),
 		redis:   redistest.NewSentinel(t, redistest.Options{Durable: true}),

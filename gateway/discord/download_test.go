@@ -63,7 +63,7 @@ func TestADownloadStaysOnDiscordsFileHosts(t *testing.T) {
 	for _, address := range []string{"https://elsewhere.test/a?hm=1", "https://cdn.discordapp.com@elsewhere.test/", "http://cdn.discordapp.com/a"} {
 		w.RedirectFiles(address)
 		w.downloadFails(p, file, 100, errForeignHost)
-		w.downloadFails(p, gateway.Attachment{Ref: fileRef{attachment: attachment{URL: address}}.String()}, 100, errForeignHost)
+		w.downloadFails(p, gateway.Attachment{Ref: fileRef{URL: address}.String()}, 100, errForeignHost)
 	}
 	w.net.Serve("media.discordapp.net", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "moved") }))
 	w.RedirectFiles("https://media.discordapp.net/a")

@@ -46,7 +46,7 @@ func TestWaysToReachTheBot(t *testing.T) {
 		post := w.ForumPost(w.ann, forum, "Build fails", "see title "+w.At())
 		expect(post, forum, gateway.Message{Text: "Build fails\n\nsee title", Opens: true, Mentioned: true})
 		dm := w.DM(w.ann, "psst")
-		expect(dm, ids.Channel(prefix+digits(dm.Thread)), gateway.Message{Origin: gateway.Origin{Direct: true}, Text: "psst", Opens: true})
+		expect(dm, ids.Channel(prefix+digits(dm.Thread)), gateway.Message{Direct: true, Text: "psst", Opens: true})
 
 		for _, in := range []ids.Thread{theirs.Thread, post.Thread, dm.Thread} {
 			w.post(p, in, gateway.Post{Body: "hello"})

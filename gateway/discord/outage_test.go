@@ -174,3 +174,10 @@ func TestNoPostIsMadeThatALaterAttemptCouldNotFind(t *testing.T) {
 	w.check(err)
 	same(t, "posts", len(w.Posts(thread)), 1)
 }
+
+func TestARepeatedCallFailsWithItsOwnError(t *testing.T) {
+	for _, cause := range []error{errBadToken, errors.New("connection refused")} {
+		_, err := persist(t.Context(), func() (int, error) { return 0, cause })
+		same(t, "error", err.Error(), cause.Error())
+	}
+}

@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"github.com/bwmarrin/discordgo"
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"chatbot/gateway"
 )
@@ -180,11 +180,12 @@ func persist[T any](ctx context.Context, attempt func() (T, error)) (T, error) {
 func persistUpTo[T any](ctx context.Context, limit backoff.RetryOption, attempt func() (T, error)) (T, error) {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.Multiplier, pauses.MaxInterval = 100*time.Millisecond, 2.5, 10*time.Second
-	return backoff.Retry(ctx, func() (T, error) {
+	result, err := backoff.Retry(ctx, func() (T, error) {
 		result, err := attempt()
 		if refused(err) || errors.Is(err, errBadToken) {
 			err = backoff.Permanent(err)
 		}
 		return result, err
 	}, backoff.WithBackOff(pauses), limit)
+	return result, backoff.LastError(err)
 }

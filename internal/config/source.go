@@ -49,8 +49,8 @@ func (c *Config) BlameRepo(name string, err error) error {
 
 // parents returns "a.b.c", "a.b" and "a".
 func parents(key string) []string {
-	if i := strings.LastIndexByte(key, '.'); i >= 0 {
-		return append([]string{key}, parents(key[:i])...)
+	if parent, _, ok := strings.CutLast(key, "."); ok {
+		return append([]string{key}, parents(parent)...)
 	}
 	return []string{key}
 }

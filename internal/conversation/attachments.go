@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"chatbot/acp"
 	"chatbot/gateway"
@@ -67,12 +67,12 @@ func (t *turn) fetch(ctx context.Context, index int, file sessions.Attachment) (
 	data, err = backoff.Retry(ctx, func() ([]byte, error) {
 		data, err := t.platform.Download(ctx, gateway.Attachment(file), maxAttachmentBytes)
 		if limit, ok := errors.AsType[*gateway.RateLimitError](err); ok {
-			return nil, &backoff.RetryAfterError{Duration: limit.RetryAfter}
+			return nil, backoff.RetryAfter(limit.RetryAfter, err)
 		}
 		return data, backoff.Permanent(err)
 	})
 	if err != nil {
-		return "", nil, err
+		return "", nil, backoff.LastError(err)
 	}
 	data = []byte(t.Scrubber.Replace(string(data)))
 	path, err = t.process().Workspace.Attach(string(t.ID), file.Name, data)

@@ -35,7 +35,7 @@ var toolStatuses = map[acp.ToolStatus]sessions.ToolStatus{
 func (l *toolLog) note(call acp.ToolCall, title string) (tool sessions.Tool, fresh, ended bool) {
 	t := l.byID[call.ID]
 	if fresh = t == nil; fresh {
-		t = &loggedTool{Tool: sessions.Tool{Status: sessions.ToolRunning}}
+		t = &loggedTool{Status: sessions.ToolRunning}
 		l.keep(call.ID, t)
 	}
 	ended = t.Status == sessions.ToolRunning && call.Status.Finished()

@@ -33,74 +33,74 @@ func init() {
 	type spec = gateway.CommandSpec
 	commands = []command{
 		{
-			CommandSpec: spec{Name: "ask", Argument: "question", Summary: "Ask a question, even one that looks like a command"},
-			takes:       anything, run: (*request).ask,
+			Name: "ask", Argument: "question", Summary: "Ask a question, even one that looks like a command",
+			takes: anything, run: (*request).ask,
 		},
 		{
-			CommandSpec: spec{Name: "stop", Summary: "Stop the running turn and drop what is queued"},
-			bare:        true, ongoing: true, takes: urging, run: (*request).stopCommand,
+			Name: "stop", Summary: "Stop the running turn and drop what is queued",
+			bare: true, ongoing: true, takes: urging, run: (*request).stopCommand,
 		},
 		{
-			CommandSpec: spec{Name: "status", Summary: "Show what is running here, and in which mode"},
-			bare:        true, run: (*request).status,
+			Name: "status", Summary: "Show what is running here, and in which mode",
+			bare: true, run: (*request).status,
 		},
 		{
-			CommandSpec: spec{Name: "new", Summary: "Start a fresh session in this thread"},
-			ongoing:     true, run: chore(sessions.ChoreNew),
+			Name: "new", Summary: "Start a fresh session in this thread",
+			ongoing: true, run: chore(sessions.ChoreNew),
 		},
 		{
-			CommandSpec: spec{Name: "retry", Summary: "Ask the last question again"},
-			ongoing:     true, run: (*request).retry,
+			Name: "retry", Summary: "Ask the last question again",
+			ongoing: true, run: (*request).retry,
 		},
 		{
-			CommandSpec: spec{Name: "repo", Argument: "name", Optional: true, Summary: "List the repositories, or start a thread about one"},
-			takes:       (*request).namesRepo, run: (*request).repo,
+			Name: "repo", Argument: "name", Optional: true, Summary: "List the repositories, or start a thread about one",
+			takes: (*request).namesRepo, run: (*request).repo,
 		},
 		{
-			CommandSpec: spec{Name: "diff", Summary: "Post this thread's changes as a patch"},
-			ongoing:     true, run: chore(sessions.ChoreDiff),
+			Name: "diff", Summary: "Post this thread's changes as a patch",
+			ongoing: true, run: chore(sessions.ChoreDiff),
 		},
 		{
-			CommandSpec: spec{Name: "pr", Argument: "title", Optional: true, Summary: "Offer those changes as a draft pull request"},
-			ongoing:     true, takes: noQuestion, run: (*request).pullRequest,
+			Name: "pr", Argument: "title", Optional: true, Summary: "Offer those changes as a draft pull request",
+			ongoing: true, takes: noQuestion, run: (*request).pullRequest,
 		},
 		{
-			CommandSpec: spec{Name: "file", Argument: "path", Summary: "Post a file as it is in this thread"},
-			ongoing:     true, takes: pathLike, run: (*request).file,
+			Name: "file", Argument: "path", Summary: "Post a file as it is in this thread",
+			ongoing: true, takes: pathLike, run: (*request).file,
 		},
 		{
-			CommandSpec: spec{Name: "fork", Argument: "turn", Optional: true, Summary: "Go on in a new thread, from now or from an earlier turn"},
-			ongoing:     true, takes: number, run: (*request).fork,
+			Name: "fork", Argument: "turn", Optional: true, Summary: "Go on in a new thread, from now or from an earlier turn",
+			ongoing: true, takes: number, run: (*request).fork,
 		},
 		{
-			CommandSpec: spec{Name: "settings", Argument: "change", Optional: true, Summary: "Show the agent's settings, or give a name and a value"},
-			takes:       words(2), run: (*request).settings,
+			Name: "settings", Argument: "change", Optional: true, Summary: "Show the agent's settings, or give a name and a value",
+			takes: words(2), run: (*request).settings,
 		},
 		{
-			CommandSpec: spec{Name: "model", Argument: "name", Optional: true, Summary: "Choose this thread's model"},
-			takes:       words(1), run: setting("model"),
+			Name: "model", Argument: "name", Optional: true, Summary: "Choose this thread's model",
+			takes: words(1), run: setting("model"),
 		},
 		{
-			CommandSpec: spec{Name: "mode", Argument: "name", Optional: true, Summary: "Choose what needs permission here, such as read-only"},
-			takes:       words(1), run: setting("mode"),
+			Name: "mode", Argument: "name", Optional: true, Summary: "Choose what needs permission here, such as read-only",
+			takes: words(1), run: setting("mode"),
 		},
 		{
-			CommandSpec: spec{Name: "verbose", Argument: "setting", Optional: true, Summary: "Show every tool and thought in answers: on or off"},
-			takes:       onOrOff, run: (*request).verbose,
+			Name: "verbose", Argument: "setting", Optional: true, Summary: "Show every tool and thought in answers: on or off",
+			takes: onOrOff, run: (*request).verbose,
 		},
-		{CommandSpec: spec{Name: "sessions", Summary: "List your threads"}, run: (*request).sessions},
-		{CommandSpec: spec{Name: "usage", Summary: "Show the turns and cost used today"}, run: (*request).usage},
+		{Name: "sessions", Summary: "List your threads", run: (*request).sessions},
+		{Name: "usage", Summary: "Show the turns and cost used today", run: (*request).usage},
 		{
-			CommandSpec: spec{Name: "close", Summary: "End the session and stop following this thread"},
-			ongoing:     true, run: chore(sessions.ChoreClose),
-		},
-		{
-			CommandSpec: spec{Name: "forget", Summary: "Erase this thread's transcript, files and session"},
-			ongoing:     true, run: (*request).forget,
+			Name: "close", Summary: "End the session and stop following this thread",
+			ongoing: true, run: chore(sessions.ChoreClose),
 		},
 		{
-			CommandSpec: spec{Name: "help", Argument: "command", Optional: true, Summary: "Show this list"},
-			bare:        true, takes: (*request).namesCommand, run: (*request).help,
+			Name: "forget", Summary: "Erase this thread's transcript, files and session",
+			ongoing: true, run: (*request).forget,
+		},
+		{
+			Name: "help", Argument: "command", Optional: true, Summary: "Show this list",
+			bare: true, takes: (*request).namesCommand, run: (*request).help,
 		},
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"chatbot/gateway"
 	"chatbot/internal/github"
 	"chatbot/internal/tasks"
 	"chatbot/sessions"
@@ -14,8 +13,8 @@ import (
 // taskCommand is the row of a task, which is queued as a question.
 func taskCommand(task *tasks.Task) command {
 	c := command{
-		CommandSpec: gateway.CommandSpec{Name: task.Name, Summary: task.Summary, Argument: task.Argument, Optional: true},
-		takes:       anything,
+		Name: task.Name, Summary: task.Summary, Argument: task.Argument, Optional: true,
+		takes: anything,
 	}
 	switch task.Name {
 	case tasks.Triage:

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 
 	"chatbot/gateway"
 	"chatbot/internal/view"

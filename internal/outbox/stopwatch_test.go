@@ -17,7 +17,7 @@ func TestLagCountsFromTheOldestWordsNotShown(t *testing.T) {
 			func(_ ids.Platform, d time.Duration) { first = append(first, d) },
 			func(_ ids.Platform, d time.Duration) { lags = append(lags, d) },
 		)
-		turn := &sessions.Turn{Question: sessions.Question{ID: "t"}, Started: time.Now()}
+		turn := &sessions.Turn{ID: "t", Started: time.Now()}
 		d := &sessions.Delivery{Answer: &sessions.Answer{Turn: "t"}}
 		hear := func(length int) {
 			s.Heard(turn, length)

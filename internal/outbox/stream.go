@@ -99,7 +99,7 @@ func (st *stream) start(ctx, current context.Context, d *sessions.Delivery, at i
 		return nil
 	}
 	s.posted.Starting = t.Turn.Sent
-	if err := s.announce(ctx, t, planned{step: step{call: gateway.CallStartStream}, text: text}); err != nil {
+	if err := s.announce(ctx, t, planned{call: gateway.CallStartStream, text: text}); err != nil {
 		return err
 	}
 	started := time.Now()
@@ -210,7 +210,7 @@ func (st *stream) append(ctx context.Context, d *sessions.Delivery, at int) erro
 		return nil
 	}
 	t, _ := s.Claim.Watch()
-	if err := s.announce(ctx, t, planned{step: step{call: gateway.CallAppendStream}, text: text}); err != nil {
+	if err := s.announce(ctx, t, planned{call: gateway.CallAppendStream, text: text}); err != nil {
 		return err
 	}
 	started := time.Now()

@@ -129,7 +129,7 @@ func archiveOf(t testing.TB, files ...tar.Header) []byte {
 }
 
 func patchOf(t testing.TB, text string) []byte {
-	packed, err := packPatch(Patch{Counts: Counts{Files: 1}, Data: []byte(text)}, 1<<20)
+	packed, err := packPatch(Patch{Files: 1, Data: []byte(text)}, 1<<20)
 	must(t, err)
 	return packed
 }

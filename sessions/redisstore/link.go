@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/cenkalti/backoff/v7"
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/redis/go-redis/v9/maintnotifications"
@@ -159,5 +159,6 @@ func call[T any](ctx context.Context, l *link, commands func(redis.Cmdable) (T, 
 // seconds, while an event can still be turned down.
 func retry[T any](ctx context.Context, attempt func() (T, error)) (T, error) {
 	pace := &backoff.ExponentialBackOff{InitialInterval: 20 * time.Millisecond, Multiplier: 2, MaxInterval: silence / 4}
-	return backoff.Retry(ctx, attempt, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(silence+silence/4))
+	result, err := backoff.Retry(ctx, attempt, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(silence+silence/4))
+	return result, backoff.LastError(err)
 }

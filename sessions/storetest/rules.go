@@ -155,7 +155,7 @@ func testForget(t *testing.T, b sessions.Backend) {
 	equal(t, "until", events(sessions.Filter{Until: time.Now().Add(-time.Minute)}), nil)
 
 	check(s.Update(ctx, thread, func(th *sessions.Thread) error {
-		check(th.Request(sessions.Job{Chore: sessions.ChoreForget, Question: sessions.Question{ID: "c1", Asker: ada}}))
+		check(th.Request(sessions.Job{Chore: sessions.ChoreForget, ID: "c1", Asker: ada}))
 		th.Done("c1")
 		return nil
 	}))

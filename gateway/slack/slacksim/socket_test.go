@@ -50,7 +50,7 @@ func TestWithNoSocketEventsWaitAndCommandsAreLost(t *testing.T) {
 func TestAnAckOnAnotherSocket(t *testing.T) {
 	t.Parallel()
 	for anySocket, pending := range map[bool]int{false: 1, true: 0} {
-		c := newClient(t, slacksim.Options{AckTimeout: time.Hour, Leniency: slacksim.Leniency{AcksOnAnySocket: anySocket}})
+		c := newClient(t, slacksim.Options{AckTimeout: time.Hour, AcksOnAnySocket: anySocket})
 		first := c.dial()
 		c.DM(c.ada, "hello")
 		second := c.dial()
