@@ -69,11 +69,6 @@ linters:
             - { pkg: chatbot/acp, desc: &apart "gateway, acp and sessions meet only in internal/conversation" }
             - { pkg: chatbot/sessions, desc: *apart }
             - { pkg: chatbot/internal/view, desc: *apart }
-        reflection:
-          files: ["!$test"]
-          deny:
-            - { pkg: text/template, desc: &large "it makes the linker keep every method, which adds 16 MB to the program" }
-            - { pkg: html/template, desc: *large }
         acp:
           files: ["${base-path}/acp/**"]
           deny:

@@ -1,10 +1,14 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"chatbot/e2e/scriptedagent/agenttest"
 )
 
 func TestAMistakeFailsAtStartUpWithItsNameLineAndCure(t *testing.T) {
@@ -53,7 +57,8 @@ func TestManifestAndVersion(t *testing.T) {
 	equal(w, "the manifest is JSON", json.Valid([]byte(manifest)), true)
 	w.has(manifest, "/anvil", "socket_mode_enabled")
 	w.has(w.cli("manifest", "discord"), "https://discord.com/oauth2/authorize")
-	w.has(w.cli("version"), "chatbot ")
+	w.has(w.cli("version"), "chatbot version ")
+	equal(w, "--version", w.cli("--version"), w.cli("version"))
 }
 
 func TestChatShowsTheWholeLoopWithNoAccount(t *testing.T) {
@@ -65,4 +70,17 @@ func TestChatShowsTheWholeLoopWithNoAccount(t *testing.T) {
 	equal(w, "error", err, nil)
 	w.has(string(out), "no model", "README.md:1", "Permission", "chose", "1 file changed", "diff --git", "¬\x1b")
 	equal(w, "the operator's checkout", w.git(w.repo, "status", "--porcelain"), "")
+}
+
+// Once any code can run a template, the linker keeps every method of every library,
+// which adds 16 MB to the program and 10 to its memory. One call to cobra is enough.
+func TestTheProgramRunsNoTemplates(t *testing.T) {
+	t.Parallel()
+	program, err := os.ReadFile(agenttest.Build(t, "chatbot/cmd/chatbot", agenttest.RaceFlags()...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if bytes.Contains(program, []byte("text/template.(*state).evalField")) {
+		t.Error("text/template is linked in: go build -ldflags=-dumpdep ./cmd/chatbot shows by what")
+	}
 }

@@ -25,13 +25,12 @@ func main() {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})
-	root.SetVersionTemplate("chatbot {{.Version}}\n")
 	root.AddCommand(
 		initCommand(), doctorCommand(),
 		serveCommand(), chatCommand(), manifestCommand(), sessionsCommand(), auditCommand(), migrateCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs, Example: "  chatbot version",
-			Run: func(*cobra.Command, []string) { fmt.Println("chatbot", version()) },
+			Run: func(*cobra.Command, []string) { fmt.Println("chatbot version", version()) },
 		},
 		&cobra.Command{
 			Use: agents.DemoCommand, Hidden: true,
