@@ -47,13 +47,19 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 	if err != nil {
 		return nil, err
 	}
-	r := &replica{settings: s, Replica: conversation.Replica{
-		ID: dir.Replica, Policy: policy, Attended: attended, MaxTurnsPerUser: s.Limits.MaxTurnsPerUser, Scrubber: host.Scrubber, StateDir: dir.Path,
-		Tasks:     s.tasks,
-		Platforms: map[ids.Platform]gateway.Platform{},
-		Repos:     map[string]conversation.Repo{},
-		HostPaths: map[string]string{s.StateDir + "/": "…/", home + "/": "~/"},
-		Pool:      agents.NewPool(s.Limits.MaxAgents, s.Limits.IdleTimeout.Duration),
+	r := &replica{
+		settings:        s,
+		ID:              dir.Replica,
+		StateDir:        dir.Path,
+		Policy:          policy,
+		Attended:        attended,
+		Scrubber:        host.Scrubber,
+		MaxTurnsPerUser: s.Limits.MaxTurnsPerUser,
+		Tasks:           s.tasks,
+		Platforms:       map[ids.Platform]gateway.Platform{},
+		Repos:           map[string]conversation.Repo{},
+		HostPaths:       map[string]string{s.StateDir + "/": "…/", home + "/": "~/"},
+		Pool:            agents.NewPool(s.Limits.MaxAgents, s.Limits.IdleTimeout.Duration),
 		// A chat has one thread, so nobody would take a spare.
 		SpareAgents: s.Limits.SpareAgents && !attended,
 		Timeouts: conversation.Timeouts{
@@ -64,7 +70,7 @@ func assemble(ctx context.Context, o *options, s *settings, dir *state.Dir, poli
 			User:    sessions.Usage{Turns: s.Budgets.UserTurns, Cost: sessions.ToMicros(s.Budgets.UserCost)},
 			Channel: sessions.Usage{Turns: s.Budgets.ChannelTurns, Cost: sessions.ToMicros(s.Budgets.ChannelCost)},
 		},
-	}}
+	}
 	delete(r.HostPaths, "/") // with no home, that would match every path
 	delete(r.HostPaths, "//")
 	if r.Log, err = o.logger(r.Scrubber.Writer(logTo)); err != nil {

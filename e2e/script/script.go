@@ -128,11 +128,11 @@ func encode(word string) string {
 // Parse finds the script in a prompt. If it is missing or faulty, the result is a
 // script that says so.
 func Parse(prompt string) Script {
-	at := strings.LastIndex(prompt, marker)
-	if at < 0 {
+	before, _, ok := strings.CutLast(prompt, marker)
+	if !ok {
 		return Script{Steps: []Step{Say(DefaultAnswer)}}
 	}
-	start := strings.LastIndexByte(prompt[:at], '\n') + 1
+	start := strings.LastIndexByte(before, '\n') + 1
 	line, _, _ := strings.Cut(prompt[start:], "\n")
 	_, line, _ = strings.Cut(line, marker)
 	script := Script{Before: prompt[:start]}

@@ -30,7 +30,6 @@ var commands []command
 
 // The table is filled here because help, which is in it, reads it.
 func init() {
-	type spec = gateway.CommandSpec
 	commands = []command{
 		{
 			Name: "ask", Argument: "question", Summary: "Ask a question, even one that looks like a command",

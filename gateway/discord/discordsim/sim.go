@@ -97,9 +97,9 @@ func New(t testing.TB, net *simtest.Network, opts Options) *Sim {
 		t: t, opts: opts, ended: make(chan struct{}),
 		users: map[uint64]*user{}, roles: map[uint64]string{}, channels: map[uint64]*channel{},
 		nonces: map[string]*message{}, interactions: map[string]*interaction{}, private: map[uint64][]string{},
-		files:   files{attached: map[uint64]simtest.File{}, signature: "first"},
-		limits:  limits{windows: map[string]*window{}, told: map[string]time.Time{}},
-		gateway: gateway{links: map[*link]bool{}, identifiesLeft: dailyIdentifies},
+		attached: map[uint64]simtest.File{}, signature: "first",
+		windows: map[string]*window{}, told: map[string]time.Time{},
+		links: map[*link]bool{}, identifiesLeft: dailyIdentifies,
 	}
 	s.guild, s.botRole = s.newID(), s.newID()
 	s.roles[s.guild], s.roles[s.botRole] = "@everyone", "anvil"
