@@ -25,7 +25,7 @@ func TestEveryHelpHasExamplesThatNameRealFlags(t *testing.T) {
 		examples, rest, _ := strings.Cut(examples, "\n\n")
 		for word := range strings.FieldsSeq(examples) {
 			if len(path) > 0 && strings.HasPrefix(word, "--") {
-				w.has(rest, strings.Split(word, "=")[0]+" ")
+				w.has(strings.ReplaceAll(rest, "[=true|false]", ""), strings.Split(word, "=")[0]+" ")
 			}
 		}
 		if strings.Contains(help, "Available Commands:") && !slices.Contains(path, "completion") {
