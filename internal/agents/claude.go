@@ -65,11 +65,12 @@ func claudeFiles(l Launch) (map[string][]byte, error) {
 }
 
 // claudeScript has Claude Code ignore the repository's settings, hooks and MCP servers,
-// which the adapter tells it to obey. With --cli, the adapter is Claude Code itself.
+// which the adapter tells it to obey. With --cli, the adapter is Claude Code itself. Newer
+// adapters then start what the variable names, which would be this script, without end.
 func claudeScript(adapter []string) []byte {
 	var quoted []string
 	for _, word := range adapter {
 		quoted = append(quoted, "'"+strings.ReplaceAll(word, "'", `'\''`)+"'")
 	}
-	return []byte("#!/bin/sh\nexec " + strings.Join(quoted, " ") + ` --cli --setting-sources user --strict-mcp-config "$@"` + "\n")
+	return []byte("#!/bin/sh\nunset CLAUDE_CODE_EXECUTABLE\nexec " + strings.Join(quoted, " ") + ` --cli --setting-sources user --strict-mcp-config "$@"` + "\n")
 }
