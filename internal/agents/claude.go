@@ -29,7 +29,8 @@ var claude = Profile{
 	},
 	Files:        claudeFiles,
 	SessionFiles: []string{".claude/projects"},
-	ModeOption:   "mode", AskValue: "default", ReadOnlyValue: "dontAsk",
+	// Our two modes differ only in the answers: newer adapters do not offer dontAsk.
+	ModeOption: "mode", AskValue: "default", ReadOnlyValue: "default",
 	Modes:        []string{"dontAsk", "plan", "default", "acceptEdits", "bypassPermissions"},
 	Rooted:       true,
 	SelfLimiting: true,
@@ -65,12 +66,24 @@ func claudeFiles(l Launch) (map[string][]byte, error) {
 }
 
 // claudeScript has Claude Code ignore the repository's settings, hooks and MCP servers,
-// which the adapter tells it to obey. With --cli, the adapter is Claude Code itself. Newer
-// adapters then start what the variable names, which would be this script, without end.
+// which the adapter tells it to obey. With --cli, the adapter is Claude Code itself.
 func claudeScript(adapter []string) []byte {
 	var quoted []string
 	for _, word := range adapter {
 		quoted = append(quoted, "'"+strings.ReplaceAll(word, "'", `'\''`)+"'")
 	}
-	return []byte("#!/bin/sh\nunset CLAUDE_CODE_EXECUTABLE\nexec " + strings.Join(quoted, " ") + ` --cli --setting-sources user --strict-mcp-config "$@"` + "\n")
+	return []byte(`#!/bin/sh
+# Newer adapters start what this names, which would be this script, without end.
+unset CLAUDE_CODE_EXECUTABLE
+# Of two lists of sources, some versions obey the first and some the last.
+previous=
+for word; do
+	shift
+	case $previous in --setting-sources) word=user ;; esac
+	case $word in --setting-sources=*) word=--setting-sources=user ;; esac
+	set -- "$@" "$word"
+	previous=$word
+done
+exec ` + strings.Join(quoted, " ") + ` --cli --setting-sources user --strict-mcp-config "$@"
+`)
 }

@@ -7,17 +7,18 @@ import (
 	"testing"
 )
 
-func TestClaudesLauncherIsNotNamedToTheProgramThatItStarts(t *testing.T) {
+func TestClaudesLauncherStartsItOnceAndWithOnlyOurSettings(t *testing.T) {
 	home := t.TempDir()
 	launcher := filepath.Join(home, "launcher")
-	adapter := []string{"sh", "-c", `echo "${CLAUDE_CODE_EXECUTABLE-unset} $*"`, "adapter"}
+	adapter := []string{"sh", "-c", `IFS='|'; echo "${CLAUDE_CODE_EXECUTABLE-unset}|$*"`, "adapter"}
 	if err := os.WriteFile(launcher, claudeScript(adapter), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.Command("sh", launcher, "two words")
+	cmd := exec.Command("sh", launcher, "--setting-sources", "project", "two  *", "", "--setting-sources=user,local")
 	cmd.Env = append(claude.Env(home), "PATH="+os.Getenv("PATH"))
 	out, err := cmd.Output()
-	if want := "unset --cli --setting-sources user --strict-mcp-config two words\n"; err != nil || string(out) != want {
+	const want = "unset|--cli|--setting-sources|user|--strict-mcp-config|--setting-sources|user|two  *||--setting-sources=user\n"
+	if err != nil || string(out) != want {
 		t.Errorf("got %q, %v, want %q", out, err, want)
 	}
 }
