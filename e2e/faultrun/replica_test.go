@@ -24,6 +24,7 @@ type replica struct {
 
 	process *os.Process
 	ended   chan struct{}
+	exit    error // set before ended is closed
 }
 
 func (r *replica) log() []byte {
@@ -67,14 +68,16 @@ func (r *replica) launch() {
 	ended := make(chan struct{})
 	r.process, r.ended = cmd.Process, ended
 	go func() {
-		_ = cmd.Wait()
+		r.exit = cmd.Wait()
 		close(ended)
 	}()
 }
 
 func (r *replica) signal(signal syscall.Signal) {
 	if err := r.process.Signal(signal); err != nil {
-		r.Errorf("%s ended by itself", r.dir)
+		<-r.ended
+		log := r.log()
+		r.Errorf("%s ended by itself (%v); its log ends:\n%s", r.dir, r.exit, log[max(0, len(log)-2000):])
 	}
 }
 
