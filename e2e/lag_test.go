@@ -58,9 +58,9 @@ func TestMeasureLagWide(t *testing.T) {
 		crowd{name: "Slack 50, no streams", threads: 50, setup: noStreams},
 		crowd{name: "Slack 10, bursts of 2", threads: 10, setup: smallBursts},
 		crowd{name: "Slack 50, bursts of 2", threads: 50, setup: smallBursts},
-		// At the usual rate, most of these would be in a file.
+		// These fill most of the posts that an answer may have. Any more would go in a file.
 		crowd{name: "Slack 1, 5 minutes", threads: 1, perSecond: 8, lasting: 5 * time.Minute, paragraph: 50},
-		crowd{name: "Discord 1, 5 minutes", threads: 1, perSecond: 8, lasting: 5 * time.Minute, paragraph: 50, setup: discord},
+		crowd{name: "Discord 1, 5 minutes", threads: 1, perSecond: 6, lasting: 5 * time.Minute, paragraph: 50, setup: discord},
 	)
 }
 

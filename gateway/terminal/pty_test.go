@@ -101,6 +101,9 @@ func (c *console) shows(text string) (screen string) {
 		screen = emulate(c.t, c.raw(), columns, screenRows)
 		return strings.Contains(screen, text)
 	})
+	// A card takes answers once its drawing has returned. No person types before that, but a test can.
+	c.platform.board.mu.Lock()
+	defer c.platform.board.mu.Unlock()
 	return screen
 }
 

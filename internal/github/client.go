@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	gh "github.com/google/go-github/v93/github"
+	gh "github.com/google/go-github/v94/github"
 )
 
 const (
@@ -45,11 +45,10 @@ type Client struct {
 // New returns the client of a repository.
 func New(repo Repo, cfg Config) (*Client, error) {
 	c := &Client{Repo: repo, HasToken: cfg.Token != "" && cfg.TokenHost == repo.Host, settle: cmp.Or(cfg.Settle, defaultSettle)}
-	options := []gh.ClientOptionsFunc{gh.WithUserAgent("chatbot"), gh.WithURLs(new(repo.api()), new(repo.api())), gh.WithHTTPClient(&http.Client{
-		Transport: bounded{cmp.Or(cfg.Transport, http.DefaultTransport)}, Timeout: callTimeout,
-		// An issue that was transferred redirects into another repository.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	})}
+	options := []gh.ClientOptionsFunc{
+		gh.WithUserAgent("chatbot"), gh.WithURLs(new(repo.api()), new(repo.api())),
+		gh.WithTransport(bounded{cmp.Or(cfg.Transport, http.DefaultTransport)}), gh.WithTimeout(callTimeout),
+	}
 	if c.HasToken {
 		options = append(options, gh.WithAuthToken(cfg.Token))
 	}
@@ -58,12 +57,15 @@ func New(repo Repo, cfg Config) (*Client, error) {
 	return c, err
 }
 
+// bounded keeps an answer within maxResponse, and within its repository: an issue that was
+// transferred redirects into another, and go-github follows any redirect that has an address.
 type bounded struct{ next http.RoundTripper }
 
 func (b bounded) RoundTrip(r *http.Request) (*http.Response, error) {
 	response, err := b.next.RoundTrip(r)
 	if err == nil {
 		response.Body = http.MaxBytesReader(nil, response.Body, maxResponse)
+		response.Header.Del("Location")
 	}
 	return response, err
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	gh "github.com/google/go-github/v93/github"
+	gh "github.com/google/go-github/v94/github"
 )
 
 // maxComments is how many of an issue's comments are read.

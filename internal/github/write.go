@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	gh "github.com/google/go-github/v93/github"
+	gh "github.com/google/go-github/v94/github"
 )
 
 // The most characters that GitHub takes.
