@@ -17,6 +17,7 @@ import (
 func TestARollingRestartUnderLoadInterruptsNoTurn(t *testing.T) {
 	slow(t)
 	s := newSite(t, 3, "") // no turn of the load lasts the minute that a drain may
+	s.tireAfter = patience // a card that is left unanswered would
 	s.start(3)
 	var (
 		rolled atomic.Bool
@@ -57,7 +58,7 @@ func TestARollingRestartUnderLoadInterruptsNoTurn(t *testing.T) {
 		endings, _ := th.endings()
 		for _, end := range endings {
 			if end.failure != "" && !strings.HasPrefix(end.failure, "🛑") {
-				t.Errorf("in %s: %s", th.id, end.failure)
+				t.Errorf("in %s: %s\nThe thread: %+v", th.id, end.failure, th.posts)
 			}
 		}
 	}

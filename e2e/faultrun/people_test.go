@@ -154,12 +154,14 @@ func (c *conversation) look() thread {
 
 // follow attends to the thread until all that was asked has ended, or the asker tires.
 func (c *conversation) follow() {
-	within(30*time.Second, 200*time.Millisecond, func() bool {
+	within(c.tireAfter, 200*time.Millisecond, func() bool {
 		if len(c.sent) == 0 {
 			return true
 		}
 		endings, _ := thread{posts: c.on.Posts(c.thread)}.endings()
-		return len(endings) >= len(c.sent) || c.attend() && !slices.ContainsFunc(c.sent, c.unheard)
+		// Asked before looking: a thread is also in order just before a message is accepted.
+		heard := !slices.ContainsFunc(c.sent, c.unheard)
+		return len(endings) >= len(c.sent) || c.attend() && heard
 	})
 }
 
@@ -171,8 +173,8 @@ func (c *conversation) unheard(m message) bool {
 // attend reacts to what the thread shows, and reports whether it is in order.
 func (c *conversation) attend() bool {
 	th := c.look()
-	for _, p := range th.posts {
-		if time.Since(c.acted[p.ID]) > 3*time.Second && c.react(p) {
+	for i, p := range th.posts {
+		if time.Since(c.acted[p.ID]) > 3*time.Second && c.react(p, th.posts[i+1:]) {
 			c.acted[p.ID] = time.Now()
 		}
 	}
@@ -186,7 +188,7 @@ func (c *conversation) intent(tag string) reaction {
 	return wait
 }
 
-func (c *conversation) react(p simtest.Post) bool {
+func (c *conversation) react(p simtest.Post, later []simtest.Post) bool {
 	if yes, open := button(p, "Allow"); open {
 		tag := tagIn(cardTag, shows(p))
 		if c.intent(tag) == allow {
@@ -201,7 +203,11 @@ func (c *conversation) react(p simtest.Post) bool {
 		return true
 	}
 	stop, running := button(p, "Stop")
-	switch intent := c.intent(tagIn(beginTag, p.Body)); {
+	tag := tagIn(beginTag, p.Body)
+	if tag == "" && len(later) > 0 { // streamed text has a post of its own
+		tag = tagIn(beginTag, later[0].Body)
+	}
+	switch intent := c.intent(tag); {
 	case !running || intent < pressStop:
 		return false
 	case intent == reactStop && c.acted[p.ID].IsZero():

@@ -44,6 +44,8 @@ type site struct {
 	replicas  []*replica
 	program   string
 	env       []string
+	// tireAfter is how long a person attends to a thread that does not move on.
+	tireAfter time.Duration
 	// tags counts the tags given out.
 	tags atomic.Int64
 
@@ -70,7 +72,7 @@ func newSite(t testing.TB, replicas int, config string) *site {
 	}
 	net, dir := simtest.NewNetwork(t), t.TempDir()
 	s := &site{
-		TB: t, tally: map[string]int{},
+		TB: t, tally: map[string]int{}, tireAfter: 30 * time.Second,
 		slack: slacksim.New(t, net, slacksim.Options{
 			RateScale: speedup, RetryDelays: []time.Duration{0, 3 * time.Second, 15 * time.Second}, FastConnects: true,
 		}),
