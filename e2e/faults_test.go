@@ -194,6 +194,23 @@ func TestAPostThatKeepsFailingHoldsUpNoLaterOne(t *testing.T) {
 	equal(w, "the next answer", w.followUp(thread, script.Say("second")).Body, "second")
 }
 
+func TestAnswersKeepTheirOrderThroughAShortOutage(t *testing.T) {
+	w := start(t, setup{})
+	for _, m := range []slacksim.Match{creates, edits} {
+		m.Containing = "earlier"
+		w.slack.Fail(slacksim.Fault{Match: m, Status: http.StatusServiceUnavailable, Times: 99})
+	}
+	thread := w.ask(script.Say("earlier")).Thread
+	w.prompted(1)
+	w.ReplyMention(w.ada, thread, script.Run(script.Say("later")))
+	w.await("over 10 seconds of retries", func() bool {
+		return len(slices.DeleteFunc(w.Calls(), func(c simtest.Call) bool { return c.Status != http.StatusServiceUnavailable })) >= 7
+	})
+	w.slack.Heal()
+	equal(w, "the first answer", w.answer(thread, 1).Body, "earlier")
+	w.settled(thread, "earlier", "later")
+}
+
 func TestAMentionWhereNoThreadMayBeStartedIsToldWhy(t *testing.T) {
 	w := start(t, setup{discord: true})
 	w.discord.Deny(w.general, discordsim.StartThreads)

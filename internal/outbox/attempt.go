@@ -21,6 +21,9 @@ const (
 	replaceAfter = 2 * time.Second
 	stallAfter   = 10 * time.Second
 	noFileAfter  = time.Minute
+	// textStallAfter is longer: when text cannot be posted, later text seldom can,
+	// and letting it past would only shuffle the thread once the platform is back.
+	textStallAfter = 2 * time.Minute
 	// giveUpAfter is how long a delivery is retried through an outage.
 	giveUpAfter = 24 * time.Hour
 )
@@ -170,7 +173,11 @@ func (s *sender) persist(ctx, current context.Context, d *sessions.Delivery, st 
 	s.posted.Unsure = s.posted.Unsure || st.call == gateway.CallCreate
 	s.replace = s.replace || s.editsLast(st) && !d.Growing() && lasted > replaceAfter
 	s.posted.NoFile = s.posted.NoFile || st.call == gateway.CallUpload && lasted > noFileAfter
-	if lasted > stallAfter && !s.posted.Stalled {
+	patience := textStallAfter
+	if st.call == gateway.CallUpload || st.call == gateway.CallDelete {
+		patience = stallAfter
+	}
+	if lasted > patience && !s.posted.Stalled {
 		s.posted.Stalled = true
 		if err := s.save(ctx, func(*sessions.Thread) {}); err != nil {
 			return err
