@@ -162,6 +162,7 @@ sandbox = "off"
 options = { permission_mode = "ask" }
 [agents.gemini]
 command = ["nonesuch"]
+sandbox = "off" # or the count of failures would depend on bubblewrap
 [repos]
 a = { path = "missing", agent = "anvil" }
 b = { path = "demo", agent = "broken" }
@@ -170,7 +171,7 @@ c = { path = "demo", agent = "gemini" }
 channels = ["`+string(outside)+`"]`)
 	w.has(w.refuses([]string{"SLACK_APP_TOKEN=xapp-wrong-secret"}, "doctor"),
 		"chmod 600", "✗ SLACK_APP_TOKEN", "✓ SLACK_BOT_TOKEN", "✗ the bot is not in #outside", "✗ REDIS_URL", "✗ chatbot.toml:1: state_dir",
-		"✗ chatbot.toml:12: repos.a", "has no model", "choose from LUTZ, PLAN", "options.colour", "✓ its mode is read-only",
+		"✗ chatbot.toml:13: repos.a", "has no model", "choose from LUTZ, PLAN", "options.colour", "✓ its mode is read-only",
 		"no libfoo", "npm install", "11 failed", "¬hunter2", "¬wrong-secret")
 
 	w.write("chatbot.toml", "[acess]")
