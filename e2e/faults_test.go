@@ -90,9 +90,7 @@ func TestAFinalAnswerDoesNotWaitOutA429OnEdits(t *testing.T) {
 	thread := w.ask(script.Await(w.dir+"/begin"), script.Say("Half, "), gate, script.Say("and all.")).Thread
 	w.button(thread, "Stop")
 	w.write("begin", "")
-	w.await("the 429", func() bool {
-		return slices.ContainsFunc(w.Calls(), func(c simtest.Call) bool { return c.Status == http.StatusTooManyRequests })
-	})
+	w.await("the 429", func() bool { return w.failedWith(http.StatusTooManyRequests) > 0 })
 	open()
 	w.settled(thread, "Half, and all.")
 }
@@ -108,16 +106,13 @@ func TestUnderLoadCardsAndAnswersGoBeforeProgress(t *testing.T) {
 	}
 	ending, asking := ask(script.Say("The "), gate, script.Say("end.")), ask(gate, script.Edit("a.txt", "x"))
 	w.prompted(15)
-	count := func(kind string) int {
-		return len(slices.DeleteFunc(w.Calls(), func(c simtest.Call) bool { return c.Kind != kind }))
-	}
-	w.await("the edits that were saved up to be used", func() bool { return count("edit") >= 8 })
-	before := count("edit")
+	w.await("the edits that were saved up to be used", func() bool { return w.called("edit") >= 8 })
+	before := w.called("edit")
 	open()
 	w.button(asking, "Allow")
 	equal(w, "answer", w.answer(ending, 1).Body, "The end.")
 	// In a fair queue thirteen threads' progress would have gone first.
-	if n := count("edit") - before; n > 6 {
+	if n := w.called("edit") - before; n > 6 {
 		t.Errorf("%d edits went before them", n)
 	}
 	for _, call := range w.Calls() {
@@ -203,9 +198,7 @@ func TestAnswersKeepTheirOrderThroughAShortOutage(t *testing.T) {
 	thread := w.ask(script.Say("earlier")).Thread
 	w.prompted(1)
 	w.ReplyMention(w.ada, thread, script.Run(script.Say("later")))
-	w.await("over 10 seconds of retries", func() bool {
-		return len(slices.DeleteFunc(w.Calls(), func(c simtest.Call) bool { return c.Status != http.StatusServiceUnavailable })) >= 7
-	})
+	w.await("over 10 seconds of retries", func() bool { return w.failedWith(http.StatusServiceUnavailable) >= 7 })
 	w.slack.Heal()
 	equal(w, "the first answer", w.answer(thread, 1).Body, "earlier")
 	w.settled(thread, "earlier", "later")

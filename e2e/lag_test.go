@@ -12,7 +12,6 @@ import (
 
 	"chatbot/e2e/script"
 	"chatbot/e2e/scriptedagent/agenttest"
-	"chatbot/gateway/simtest"
 	"chatbot/internal/ids"
 )
 
@@ -73,11 +72,9 @@ func measureLag(t *testing.T, crowds ...crowd) {
 				w := start(t, c.setup)
 				c.run(w)
 				lag, tail := w.lag()
-				calls := w.Calls()
-				limited := slices.DeleteFunc(slices.Clone(calls), func(c simtest.Call) bool { return c.Status != http.StatusTooManyRequests })
 				report(c.name+": lag p95", fmt.Sprintf("%.2f s", lag.Seconds()))
 				report(c.name+": done to whole answer, worst", fmt.Sprintf("%.2f s", tail.Seconds()))
-				report(c.name+": 429s", fmt.Sprintf("%d of %d calls", len(limited), len(calls)))
+				report(c.name+": 429s", fmt.Sprintf("%d of %d calls", w.failedWith(http.StatusTooManyRequests), len(w.Calls())))
 			})
 		}
 	})

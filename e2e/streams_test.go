@@ -35,6 +35,11 @@ func (w *world) called(kind string) int {
 	return len(slices.DeleteFunc(w.Calls(), func(c simtest.Call) bool { return c.Kind != kind }))
 }
 
+// failedWith counts the calls that the platform answered with this status.
+func (w *world) failedWith(status int) int {
+	return len(slices.DeleteFunc(w.Calls(), func(c simtest.Call) bool { return c.Status != status }))
+}
+
 // words waits for a thread to come to rest, and returns all the words in it.
 func (w *world) words(thread ids.Thread) string {
 	w.Helper()

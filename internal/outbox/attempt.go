@@ -17,11 +17,11 @@ const (
 	// posts of one answer can show.
 	maxDraft = 128 << 10
 	// After failing this long for no known reason, a final edit becomes a new post,
-	// later posts stop waiting, and a file gives way to posts.
+	// later posts stop waiting for an upload or a deletion, and a file gives way to posts.
 	replaceAfter = 2 * time.Second
 	stallAfter   = 10 * time.Second
 	noFileAfter  = time.Minute
-	// textStallAfter is longer: when text cannot be posted, later text seldom can,
+	// textStallAfter is how long they wait for text. When text cannot be posted, later text seldom can,
 	// and letting it past would only shuffle the thread once the platform is back.
 	textStallAfter = 2 * time.Minute
 	// giveUpAfter is how long a delivery is retried through an outage.
